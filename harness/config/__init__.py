@@ -1,0 +1,1 @@
+"""Run configs and task files: reading YAML with line numbers, and validating it."""
