@@ -1,0 +1,1 @@
+"""Cleaning, tokenizing and counting text."""

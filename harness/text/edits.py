@@ -1,0 +1,150 @@
+"""TER's edit count: insertions, deletions, substitutions and moved phrases.
+
+The search is greedy, so its limits and tie-breaks decide the result. They are sacrebleu's.
+"""
+
+import math
+
+import numpy as np
+
+from harness.arrays import Array
+from harness.compiled import inlined, kernel
+from harness.items import Items
+from harness.text.tokens import Tokens
+
+_LONGEST_PHRASE = 10
+_FARTHEST_MOVE = 50
+_BEAM = 25
+_MOST_TRIALS = 1000
+_FAR = 1 << 29
+
+
+def edit_counts(items: Items, tokens: Tokens) -> Array:
+    """[model, reference]"""
+    counts = np.zeros((len(items.models), items.reference_bounds[-1]))
+    _count(tokens.ids, tokens.bounds, items.reference_items, len(items), counts)
+    return counts
+
+
+@kernel
+def _count(ids: Array, bounds: Array, reference_items: Array, items: int, out: Array) -> None:
+    models, references = out.shape
+    for reference in range(references):
+        wanted = ids[bounds[reference] : bounds[reference + 1]]
+        for model in range(models):
+            text = references + model * items + reference_items[reference]
+            given = ids[bounds[text] : bounds[text + 1]].copy()
+            out[model, reference] = _edits(given, wanted) if len(given) and len(wanted) else len(given) + len(wanted)
+
+
+@kernel
+def _edits(given: Array, wanted: Array) -> int:
+    band = _band(len(given), len(wanted))
+    costs = np.empty(band[-1, 2] + band[-1, 1], np.int32)
+    for column in range(len(wanted) + 1):
+        costs[column] = column
+    trial_costs, moved = costs.copy(), given.copy()
+    moves = trials = 0
+    while True:
+        distance = _fill(given, wanted, band, costs, costs, np.int64(0))
+        aligned, given_errors, wanted_errors = _align(given, wanted, band, costs)
+        best = (0, 0, 0, 0)  # gain, length, -start, -target: the greatest wins
+        for start in range(len(given)):
+            for match in range(max(0, start - _FARTHEST_MOVE), min(len(wanted), start + _FARTHEST_MOVE + 1)):
+                for length in range(1, min(_LONGEST_PHRASE, len(given) - start, len(wanted) - match) + 1):
+                    if given[start + length - 1] != wanted[match + length - 1]:
+                        break
+                    if (
+                        given_errors[start + length] == given_errors[start]
+                        or wanted_errors[match + length] == wanted_errors[match]
+                        or start < aligned[match + 1] <= start + length
+                    ):
+                        continue
+                    for offset in range(length + 1):
+                        target = aligned[match + offset]
+                        if offset and target == aligned[match + offset - 1]:
+                            continue
+                        _move(given, start, length, target, moved)
+                        gain = distance - _fill(moved, wanted, band, costs, trial_costs, min(start, target))
+                        best = max(best, (gain, length, -start, -target))
+                        trials += 1
+                    if trials >= _MOST_TRIALS:
+                        return moves + distance
+        if best[0] <= 0:
+            return moves + distance
+        _move(given, -best[2], best[1], -best[3], moved)
+        given, moved = moved, given
+        moves += 1
+
+
+@kernel
+def _band(rows: int, columns: int) -> Array:
+    """For each row of the cost table: its first column, its end, and where its column 0 would be stored."""
+    ratio = columns / rows
+    beam = math.ceil(ratio / 2 + _BEAM) if ratio / 2 > _BEAM else _BEAM
+    band = np.zeros((rows + 1, 3), np.int64)
+    stored = band[0, 1] = columns + 1
+    for row in range(1, rows + 1):
+        diagonal = math.floor(row * ratio)
+        first = max(0, diagonal - beam)
+        end = columns + 1 if row == rows else min(columns + 1, diagonal + beam)
+        band[row, 0], band[row, 1], band[row, 2] = first, end, stored - first
+        stored += end - first
+    return band
+
+
+@inlined
+def _cost(costs: Array, band: Array, row: int, column: int) -> int:
+    return costs[np.uint64(band[row, 2] + column)] if band[row, 0] <= column < band[row, 1] else _FAR
+
+
+@kernel
+def _fill(given: Array, wanted: Array, band: Array, known: Array, costs: Array, same: int) -> int:
+    """The edit distance within the band. Rows up to `same` are taken from `known`."""
+    for stored in range(band[same, 2] + band[same, 0], band[same, 2] + band[same, 1]):
+        costs[stored] = known[stored]
+    for row in range(same + 1, len(given) + 1):
+        first, word = band[row, 0], given[row - 1]
+        left, diagonal = _FAR, _cost(costs, band, row - 1, first - 1)
+        for column in range(first, band[row, 1]):
+            above = _cost(costs, band, row - 1, column)
+            differs = column == 0 or word != wanted[np.uint64(column - 1)]
+            left = min(min(diagonal + differs, above + 1), left + 1)
+            costs[np.uint64(band[row, 2] + column)], diagonal = left, above
+    return int(costs[-1])
+
+
+@kernel
+def _align(given: Array, wanted: Array, band: Array, costs: Array) -> tuple[Array, Array, Array]:
+    """How many given words are used up by each prefix of the wanted ones, and running error counts."""
+    aligned = np.zeros(len(wanted) + 1, np.int64)
+    given_errors, wanted_errors = np.zeros(len(given) + 1, np.int64), np.zeros(len(wanted) + 1, np.int64)
+    row, column = len(given), len(wanted)
+    while row or column:
+        cost = _cost(costs, band, row, column)
+        differs = row == 0 or column == 0 or given[row - 1] != wanted[column - 1]
+        if row and column and cost == _cost(costs, band, row - 1, column - 1) + differs:
+            aligned[column], given_errors[row], wanted_errors[column] = row, differs, differs
+            row, column = row - 1, column - 1
+        elif row and cost == _cost(costs, band, row - 1, column) + 1:
+            given_errors[row] = 1
+            row -= 1
+        else:
+            aligned[column], wanted_errors[column] = row, 1
+            column -= 1
+    for errors in (given_errors, wanted_errors):
+        for position in range(1, len(errors)):
+            errors[position] += errors[position - 1]
+    return aligned, given_errors, wanted_errors
+
+
+@kernel
+def _move(words: Array, start: int, length: int, target: int, out: Array) -> None:
+    """The words with one phrase taken out and put back at the target."""
+    landing = target - length if target > start + length else min(target, len(words) - length)
+    for position in range(len(words)):
+        if landing <= position < landing + length:
+            out[position] = words[start + position - landing]
+        else:
+            among_rest = position if position < landing else position - length
+            out[position] = words[among_rest if among_rest < start else among_rest + length]

@@ -1,0 +1,86 @@
+"""Language tags, and whether text is written in a language's script."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+_UNSPACED_SCRIPTS = {"Jpan", "Hans", "Hant", "Hani", "Thai", "Laoo", "Khmr", "Mymr", "Tibt", "Lana", "Yiii"}
+_UNICODE_SCRIPTS = {
+    "Jpan": ("Han", "Hiragana", "Katakana"),
+    "Kore": ("Hangul", "Han"),
+    "Hans": ("Han",),
+    "Hant": ("Han",),
+}
+_ALSO_LATIN_OR_CYRILLIC = {"sr", "bs", "uz", "kk", "az", "tk"}
+_MISTAKEN_TAGS = {"jp": "ja", "cn": "zh", "kr": "ko", "japanese": "ja", "日本語": "ja", "english": "en"}
+_SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 200, 200
+
+
+@dataclass(frozen=True)
+class Language:
+    tag: str  # in standard form, such as ja-JP
+    code: str  # such as ja
+    script: str  # ISO 15924, such as Jpan
+
+    @staticmethod
+    @cache
+    def parse(tag: str) -> "Language":
+        import langcodes
+
+        if meant := _MISTAKEN_TAGS.get(tag.lower()):
+            raise ValueError(f"write the language's code: `{meant}`")
+        if not langcodes.tag_is_valid(tag) or (parsed := langcodes.get(tag)).language is None:
+            raise ValueError("give a language code such as en, ja or zh-TW")
+        parsed = parsed.prefer_macrolanguage()
+        return Language(parsed.to_tag(), parsed.language or "", parsed.maximize().script or "Latn")
+
+    @property
+    def unspaced(self) -> bool:
+        return self.script in _UNSPACED_SCRIPTS
+
+    @property
+    def chinese(self) -> bool:
+        return self.script in ("Hans", "Hant", "Hani")
+
+    @property
+    def english(self) -> bool:
+        return self.code == "en"
+
+    def foreign_sample(self, texts: Sequence[str]) -> str | None:
+        """Some of the letters, when the texts are plainly in another script."""
+        step = max(1, len(texts) // _SAMPLE_TEXTS)
+        letters = Counter("".join(text[:_SAMPLE_CHARACTERS] for text in texts[::step]))
+        letters = Counter({letter: count for letter, count in letters.items() if letter.isalpha()})
+        total = letters.total()
+        scripts = _UNICODE_SCRIPTS.get(self.script, (self.script,))
+        if self.code in _ALSO_LATIN_OR_CYRILLIC:
+            scripts += ("Latin", "Cyrillic")
+        own, latin = _written_in(letters, scripts), _written_in(letters, ("Latin",))
+        # Latin names, terms and code are normal in every language, so they alone prove little.
+        foreign = letters - own - latin - _written_in(letters, ("Common",))
+        if foreign.total() >= 5 and foreign.total() > (0.5 if self.chinese else 1) * own.total():
+            return _commonest(foreign)
+        # Chinese and Japanese say in one letter what Latin says in three.
+        if self.script == "Latn" and (dense := _written_in(letters, _UNICODE_SCRIPTS["Jpan"])).total() >= 5:
+            return _commonest(dense) if 3 * dense.total() > own.total() else None
+        if total >= 20 and own.total() < 0.03 * total:
+            return _commonest(latin)
+        kana = _written_in(letters, ("Hiragana", "Katakana"))
+        if self.script == "Jpan" and own.total() >= 200 and not kana:
+            return _commonest(own)
+        return None
+
+
+def _written_in(letters: Counter[str], scripts: tuple[str, ...]) -> Counter[str]:
+    import regex
+
+    try:
+        pattern = regex.compile("|".join(rf"\p{{Script={script}}}" for script in scripts))
+    except regex.error:  # a script that Unicode does not list: nothing can be said against the text
+        return letters
+    return Counter({letter: letters[letter] for letter in pattern.findall("".join(letters))})
+
+
+def _commonest(letters: Counter[str]) -> str:
+    return " ".join(letter for letter, _ in letters.most_common(5))

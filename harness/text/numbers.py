@@ -1,0 +1,83 @@
+"""Numbers as people and models write them."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_SPELLING = _HALF_WIDTH | str.maketrans("−–‐▲△\u00a0\u202f\u2009\u3000’", "-----    '")
+_CURRENCY = r"(?:[A-Z]{0,2}[$¢£¥₩€₹₽₺₫฿₪￥￦]|円|元|ドル|USD|JPY|EUR|GBP|CNY|KRW|CHF)"
+_NUMBER = re.compile(
+    rf"(?P<sign>[-+]?) ?{_CURRENCY}? ?(?P<late_sign>[-+]?)(?P<digits>[0-9][0-9., ']*?|[.,][0-9]+)"
+    rf"(?P<exponent>[eE][-+]?[0-9]+)? ?(?P<unit>[%千万億]?) ?{_CURRENCY}?"
+)
+_PLAIN = re.compile(r"-?[0-9]+(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?")
+_GROUPED = re.compile(r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>[,. '])[0-9]{3}(?:(?P=mark)[0-9]{3})*)(?P<rest>.*)")
+_INDIAN = re.compile(r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}(?:\.[0-9]+)?")
+_DECIMAL = re.compile(r"[0-9]*[.,]?[0-9]+")
+_UNITS = {"": 1.0, "%": 0.01, "千": 1e3, "万": 1e4, "億": 1e8}
+_LONGEST = 400
+_LARGEST = 1e100  # so that squares and their sums stay finite
+
+
+class AmbiguousNumberError(ValueError):
+    def __init__(self, cell: str, reason: str) -> None:
+        super().__init__(reason)
+        self.cell = cell
+
+
+class _Reading(NamedTuple):
+    value: float
+    use: str = ""  # how it uses its marks: "decimal comma", "1,000", "1.000" or "grouping comma"
+
+
+def half_width(text: str) -> str:
+    return text.translate(_HALF_WIDTH)
+
+
+def read_numbers(cells: Iterable[str], *, semicolons: bool = False, percent: bool = False) -> dict[str, float]:
+    """The value of each distinct cell of one column, and NaN for what is no number."""
+    values: dict[str, float] = {}
+    example: dict[str, str] = {}
+    for cell in dict.fromkeys(cells):
+        value, use = _Reading(float(cell)) if _PLAIN.fullmatch(cell) else _read(cell, percent)
+        values[cell] = value if abs(value) < _LARGEST else math.nan
+        example.setdefault(use, cell)
+    if semicolons and "1,000" in example:
+        raise AmbiguousNumberError(example["1,000"], "files with semicolons often have decimal commas")
+    if "decimal comma" in example:
+        for use in example.keys() & {"1,000", "1.000", "grouping comma"}:
+            reason = f"the same column has a decimal comma in '{example['decimal comma']}'"
+            raise AmbiguousNumberError(example[use], reason)
+    return values
+
+
+def _read(cell: str, percent: bool) -> _Reading:
+    text = cell.translate(_SPELLING).strip().strip("*_`\"'「」").removesuffix(".").removesuffix("。")
+    match = _NUMBER.fullmatch(text.strip("*_` ")) if len(text) <= _LONGEST else None
+    if not match or (match["sign"] and match["late_sign"]) or (match["unit"] == "%" and not percent):
+        return _Reading(math.nan)
+    digits, use = _plain_digits(match["digits"].rstrip())
+    if digits is None:
+        return _Reading(math.nan)
+    value = float(match["sign"] + match["late_sign"] + digits + (match["exponent"] or ""))
+    return _Reading(value / 100 if match["unit"] == "%" else value * _UNITS[match["unit"]], use)
+
+
+def _plain_digits(digits: str) -> tuple[str | None, str]:
+    if grouped := _GROUPED.fullmatch(digits):
+        mark, whole, rest = grouped["mark"], grouped["whole"], grouped["rest"]
+        single = whole.count(mark) == 1 and not rest
+        if single and mark == ".":
+            return digits, "1.000"
+        if not rest or (rest[0] in ".," and rest[0] != mark and rest[1:].isdigit()):
+            use = "decimal comma" if rest[:1] == "," else ""
+            if mark == ",":
+                use = "1,000" if single else "grouping comma"
+            return whole.replace(mark, "") + rest.replace(",", "."), use
+    if _INDIAN.fullmatch(digits):
+        return digits.replace(",", ""), "grouping comma"
+    if _DECIMAL.fullmatch(digits):
+        return digits.replace(",", "."), "decimal comma" if "," in digits else ""
+    return None, ""
