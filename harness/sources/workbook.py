@@ -1,0 +1,70 @@
+"""Excel workbooks."""
+
+import datetime
+import io
+import re
+from collections.abc import Collection
+from typing import Any
+
+from harness import limits
+from harness.config.sources import Source
+from harness.errors import bad, listing, quote, suggest
+from harness.sources.content import open_archive
+from harness.sources.grid import Row, find_header, is_blank, table_of_rows
+from harness.sources.table import Table, as_text, loose
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,200}?\br="([A-Z]{1,3})([0-9]{1,7})"[^>/]{0,200}>')
+
+
+def read_workbook(name: str, data: bytes, source: Source, wanted: Collection[str]) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
+    _check_size(name, data)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        if source.sheet is not None:
+            chosen = [title for title in titles if loose(title) == loose(source.sheet)]
+            if not chosen:
+                raise bad(f"there is no sheet {quote(source.sheet)}", suggest(source.sheet, titles), name)
+            titles = chosen[:1]
+        sheets = {title: _rows(book.get_sheet_by_name(title)) for title in titles}
+    except CalamineError as error:
+        raise bad(f"it is not a readable workbook ({error})", "Save it again as .xlsx.", name) from None
+    hits = {title: find_header(rows, wanted)[1] for title, rows in sheets.items() if not all(map(is_blank, rows))}
+    best = [title for title in hits if hits[title] == max(hits.values())]
+    if len(best) > 1:
+        remedy = "Name one with `sheet`; to read several, list the file once for each."
+        raise bad(f"the sheets {listing(best)} could each be the table", remedy, name)
+    rows = sheets[best[0]] if best else []
+    name = f"{name}, sheet {best[0]}" if best and len(book.sheet_names) > 1 else name
+    return table_of_rows(name, rows, list(range(1, len(rows) + 1)), source.header, wanted)
+
+
+def _check_size(name: str, data: bytes) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell far away could ask for all memory."""
+    with open_archive(data, name, "workbook") as archive:
+        for member in archive.namelist():
+            if "worksheets/" in member and member.endswith(".xml"):
+                height, letters = 0, set()
+                for cell in _FILLED_CELL.finditer(archive.read(member)):
+                    height = max(height, int(cell[2]))
+                    letters.add(cell[1])
+                last = max(letters, key=lambda column: (len(column), column), default=b"A")
+                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
+                if width * height > limits.SHEET_CELLS:
+                    cause = f"a sheet reaches to {last.decode()}{height}, past {limits.SHEET_CELLS:,} cells"
+                    raise bad(cause, "Delete the stray cells outside the table.", name)
+
+
+def _rows(sheet: Any) -> list[Row]:
+    rows = sheet.to_python(skip_empty_area=False)
+    left = sheet.start[1] if sheet.start else 0
+    return [[cell if type(cell) is str else _typed_cell(cell) for cell in row[left:]] for row in rows]
+
+
+def _typed_cell(cell: Any) -> str | None:
+    if isinstance(cell, float):
+        # Excel shows 15 digits: 0.1 + 0.2 reads 0.3 there.
+        return as_text(float(f"{cell:.15g}"))
+    return cell.isoformat(" ") if isinstance(cell, datetime.datetime) else as_text(cell)
