@@ -14,4 +14,4 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A small helper of kernels in the same file."""
-    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))

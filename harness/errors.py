@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,15 @@ class Problems:
         """Raise what was found so far, if anything."""
         if self.found:
             raise InputError(*dict.fromkeys(self.found)) from None
+
+
+@contextmanager
+def placed(place: object) -> Iterator[None]:
+    """Give this place to problems that have none."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*(replace(each, place=each.place or str(place)) for each in error.problems)) from None
 
 
 def quote(value: object, most: int = 60) -> str:

@@ -23,6 +23,8 @@ class Items:
     references: list[tuple[str, ...]]
     outputs: list[list[str]]  # [model][item]
     numbers: dict[str, Array] = field(default_factory=dict)  # each [model, item, ...]; NaN is unknown
+    labels: tuple[str, ...] = ()  # of a classification task
+    positive: int | None = None  # a position in `labels`
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -36,6 +38,8 @@ class Items:
             self.references[start:stop],
             [outputs[start:stop] for outputs in self.outputs],
             {name: values[:, start:stop] for name, values in self.numbers.items()},
+            self.labels,
+            self.positive,
         )
 
     def pairs(self, pairs: Sequence[tuple[int, int]]) -> "Items":

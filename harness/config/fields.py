@@ -44,9 +44,7 @@ def _rising(ends: tuple[float, float]) -> tuple[float, float]:
 
 
 Scalar = str | float | bool  # what an editor's YAML parser makes of text without quotes
-Name = Annotated[
-    str, StringConstraints(min_length=1, strip_whitespace=True), AfterValidator(tidy_name)
-]
+Name = Annotated[str, StringConstraints(min_length=1, strip_whitespace=True), AfterValidator(tidy_name)]
 Names = Annotated[list[Name], BeforeValidator(as_list, json_schema_input_type=Scalar | list[Scalar])]
 FilePath = Annotated[str, StringConstraints(min_length=1, pattern=r"^[^\x00]*$")]
 Patterns = Annotated[list[str], BeforeValidator(_as_patterns, json_schema_input_type=Scalar | list[Scalar])]

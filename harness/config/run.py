@@ -73,6 +73,7 @@ class ModelFacts(Strict):
     price: Price | None = None
     development_cost: float | None = Field(None, gt=0)
     endpoint: Endpoint | None = None
+    generate: bool = Field(True, description="False for a model that only judges.")
 
 
 class TaskEntry(Strict):

@@ -31,9 +31,7 @@ class Source(Strict):
     """A file or data set, and how to read it."""
 
     path: FilePath | None = Field(None, description="May hold {model} or *.")
-    dataset: Annotated[
-        Dataset | None, BeforeValidator(as_path_mapping, json_schema_input_type=str | Dataset)
-    ] = None
+    dataset: Annotated[Dataset | None, BeforeValidator(as_path_mapping, json_schema_input_type=str | Dataset)] = None
     format: Format | None = Field(None, description="By default, from the file's extension.")
     encoding: str = Field("utf-8-sig", description="cp932 for a CSV from Japanese Excel.")
     sheet: str | None = None

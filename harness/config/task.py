@@ -13,9 +13,7 @@ from harness.config.sources import RatingSources, Sources
 from harness.errors import Problems
 from harness.text.languages import Language
 
-TaskType = Literal[
-    "summarization", "translation", "generation", "classification", "regression", "human", "outcomes"
-]
+TaskType = Literal["summarization", "translation", "generation", "classification", "regression", "human", "outcomes"]
 TEXT_TYPES = ("summarization", "translation", "generation")
 ANSWERED_TYPES = (*TEXT_TYPES, "classification", "regression")
 
@@ -81,7 +79,8 @@ class TaskConfig(Strict):
     reasoning: Literal["drop", "keep"] = "drop"
     extract: str | None = Field(None, description="A regex; the first group of its last match is the answer.")
     labels: Annotated[
-        dict[Name, Names], BeforeValidator(_as_spellings, json_schema_input_type=list[Scalar] | dict[str, Any])
+        dict[Name, Names],
+        BeforeValidator(_as_spellings, json_schema_input_type=list[Scalar] | dict[str, Any]),
     ] = {}
     positive: Annotated[Name | None, BeforeValidator(lambda label: label, json_schema_input_type=Scalar)] = None
     thresholds: Thresholds = Field(default_factory=Thresholds)

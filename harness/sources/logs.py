@@ -115,7 +115,9 @@ def _inspect(log: Record) -> Iterator[Record]:
             "model": model,
             "input": resolved(question),
             "reference": sample.get("target"),
-            "output": None if failed else resolved(output.get("completion") or _content(choices[0]["message"]["content"])),
+            "output": None
+            if failed
+            else resolved(output.get("completion") or _content(choices[0]["message"]["content"])),
             # input_tokens leaves out what was read from or written to the prompt cache.
             "input_tokens": _total(usage, "input_tokens", "input_tokens_cache_read", "input_tokens_cache_write"),
             "output_tokens": usage.get("output_tokens"),
@@ -137,7 +139,10 @@ def _openai_batch(rows: list[Record]) -> Callable[[Record], Record]:
         usage, output, finish = body.get("usage") or {}, None, None
         if body.get("choices"):
             choice = body["choices"][0]
-            message, finish = choice.get("message") or {"content": choice["text"]}, choice.get("finish_reason")
+            message, finish = (
+                choice.get("message") or {"content": choice["text"]},
+                choice.get("finish_reason"),
+            )
             output = _content(message.get("content"))
             output = message.get("refusal") if output is None else output
         elif "output" in body and body.get("status") != "failed":  # the Responses API
@@ -171,7 +176,11 @@ def _promptfoo(log: Record) -> Iterator[Record]:
         if len(columns[name]) > 1:
             name += f" / prompt {sorted(columns[name]).index(int(result['promptIdx'])) + 1}"
         failed = result.get("failureReason") == _PROMPTFOO_ERROR or response.get("error")
-        output, usage, variables = response.get("output"), response.get("tokenUsage") or {}, result.get("vars") or {}
+        output, usage, variables = (
+            response.get("output"),
+            response.get("tokenUsage") or {},
+            result.get("vars") or {},
+        )
         answers = [each.get("value") for each in case.get("assert") or [] if each.get("type") in _PROMPTFOO_ANSWERS]
         # A reply from promptfoo's cache tells nothing of the model's speed or cost.
         live = not response.get("cached") and not failed
@@ -180,7 +189,11 @@ def _promptfoo(log: Record) -> Iterator[Record]:
             "model": name,
             "input": "\n".join(f"{key}: {value}" for key, value in variables.items()),
             "reference": [_filled_in(answer, variables) for answer in answers if isinstance(answer, str)],
-            "output": None if failed else json.dumps(output, ensure_ascii=False) if isinstance(output, list | dict) else output,
+            "output": None
+            if failed
+            else json.dumps(output, ensure_ascii=False)
+            if isinstance(output, list | dict)
+            else output,
             "input_tokens": usage.get("prompt") if live else None,
             "output_tokens": usage.get("completion") if live else None,
             "cost": response.get("cost") if live else None,

@@ -41,10 +41,8 @@ class Reader:
     in_memory: Mapping[str, Table] = field(default_factory=dict)  # by the path that stands for each
     hashes: dict[str, str] = field(default_factory=dict)
 
-    def read(
-        self, sources: Iterable[Source], wanted: Iterable[str], *, besides: Collection[Path] = ()
-    ) -> list[Table]:
-        """`wanted` are the roles and columns that mark a header; patterns never match files in `besides`."""
+    def read(self, sources: Iterable[Source], wanted: Iterable[str], *, besides: Collection[Path] = ()) -> list[Table]:
+        """`wanted` are the roles and columns that mark a header. Patterns skip the files in `besides`."""
         tables: list[Table] = []
         wanted = list(wanted)
         with Problems() as problems:
@@ -102,7 +100,7 @@ class Reader:
         else:
             data = read_bytes(path)
             table = _parse(source, path, data, wanted)
-            table.stem = tidy_name(repair(unpacked_name(path).stem))
+            table.file, table.stem = path, tidy_name(repair(unpacked_name(path).stem))
             inside = path.is_relative_to(self.folder) and not Path(source.path or "").is_absolute()
             name = path.relative_to(self.folder) if inside else path
             self.hashes[repair(name.as_posix())] = hashlib.sha256(data).hexdigest()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ class Table:
     semicolons: bool = False
     roles: Mapping[str, str] = field(default_factory=dict)
     model: str | None = None  # from the path or the source's `model`
+    file: Path | None = None
     stem: str = ""
     digest: str | None = None
     positions: Sequence[int] | None = None  # among the file's rows, once some are filtered out
@@ -154,16 +156,14 @@ class Table:
             return self.names(cells, "model")
         return [self.model or self.stem] * len(self)
 
-    def numbers(self, cells: Cells, what: str, *, percent: bool = False, strict: bool = True) -> Array:
-        """The cells as numbers, and NaN where blank. Other text is an error, or NaN when not strict."""
+    def numbers(self, cells: Cells, what: str, *, percent: bool = False) -> Array:
+        """The cells as numbers, and NaN where blank. Other text is an error."""
         texts = [text or "" for text in self.texts(cells, what)]
         try:
             values = read_numbers(texts, semicolons=self.semicolons, percent=percent)
         except AmbiguousNumberError as error:
-            cause = f"the {what} {quote(error.cell)} could be read two ways: {error}"
-            remedy = "Write the column's numbers with a decimal point and no thousands separator."
-            raise bad(cause, remedy, self.place(texts.index(error.cell))) from None
-        if strict and (unread := {text for text, value in values.items() if math.isnan(value) and text.strip()}):
+            raise error.at(self.place(texts.index(error.cell)), what) from None
+        if unread := {text for text, value in values.items() if math.isnan(value) and text.strip()}:
             self.refuse((row for row, text in enumerate(texts) if text in unread), texts, what, "is no number")
         return np.fromiter(map(values.__getitem__, texts), float, len(texts))
 

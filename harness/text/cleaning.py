@@ -9,7 +9,7 @@ from functools import partial
 from operator import ne
 
 _BROKEN = re.compile("[\0\ud800-\udfff]")
-CHANGES = ("repaired", "normalized", "reasoning", "not_extracted")
+CHANGES = ("repaired", "normalized", "reasoning_dropped", "not_extracted")
 
 
 def repair(text: str) -> str:
@@ -48,7 +48,7 @@ class Cleaner:
         if self.nfc and not joined.isascii():
             texts = apply(partial(unicodedata.normalize, "NFC"), "normalized")
         if self.drops_reasoning and ">" in joined and "think>" in joined:
-            texts = apply(drop_reasoning, "reasoning")
+            texts = apply(drop_reasoning, "reasoning_dropped")
         if self.extract:
             pattern = re.compile(unicodedata.normalize("NFC", self.extract) if self.nfc else self.extract)
             answers = [_last_match(pattern, text) for text in texts]

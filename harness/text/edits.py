@@ -66,7 +66,8 @@ def _edits(given: Array, wanted: Array) -> int:
                             continue
                         _move(given, start, length, target, moved)
                         gain = distance - _fill(moved, wanted, band, costs, trial_costs, min(start, target))
-                        best = max(best, (gain, length, -start, -target))
+                        if (gain, length, -start, -target) > best:
+                            best = (gain, length, -start, -target)
                         trials += 1
                     if trials >= _MOST_TRIALS:
                         return moves + distance

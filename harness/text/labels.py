@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 _MARKUP = set("`~<>|$^=")
 _TAG = re.compile(r"</?(?:b|i|u|p|em|strong|code|span|answer|label)>|\\(?:boxed|text|textbf)(?=\{)", re.I)
@@ -38,7 +38,7 @@ class LabelMatcher:
         return [self.labels[index] for found in self._stages[2].values() if len(found) > 1 for index in found]
 
     def _keys(self, text: str) -> tuple[str, str, str]:
-        core = self._core(_fold_width(text))
+        core = without_trimmings(text, self._telling)
         return text.strip(), core, core.casefold()
 
     def _telling_characters(self, named: list[tuple[str, int]]) -> set[str]:
@@ -49,25 +49,27 @@ class LabelMatcher:
         clashes = [names for core, names in by_core.items() if not core or len(set(names.values())) > 1]
         return {character for names in clashes for name in names for character in name} - {" "}
 
-    def _core(self, text: str) -> str:
-        start, stop = 0, len(text)
-        while start < stop and self._is_trimming(text[start]):
-            start += 1
-        while stop > start and self._is_trimming(text[stop - 1]):
-            stop -= 1
-        # A sign belongs to its word whatever the labels are: -1 is not 1, and C# is not C.
-        if start < stop and text[start].isdigit():
-            while start and text[start - 1] in "-.<>=":
-                start -= 1
-        while start < stop < len(text) and text[stop] in "#-":
-            stop += 1
-        return " ".join(text[start:stop].split())
 
-    def _is_trimming(self, character: str) -> bool:
-        if character in self._telling:
-            return False
+def without_trimmings(text: str, keep: Container[str] = ()) -> str:
+    """The text in half width, without the spaces, quotes, markup and punctuation around it."""
+
+    def is_trimming(character: str) -> bool:
         category = unicodedata.category(character)
-        return category[0] in "PZ" or category in ("Cc", "Cf") or character in _MARKUP
+        return (category[0] in "PZ" or category in ("Cc", "Cf") or character in _MARKUP) and character not in keep
+
+    text = _fold_width(text)
+    start, stop = 0, len(text)
+    while start < stop and is_trimming(text[start]):
+        start += 1
+    while stop > start and is_trimming(text[stop - 1]):
+        stop -= 1
+    # A sign belongs to its word whatever the labels are: -1 is not 1, and C# is not C.
+    if start < stop and text[start].isdigit():
+        while start and text[start - 1] in "-.<>=":
+            start -= 1
+    while start < stop < len(text) and text[stop] in "#-%":
+        stop += 1
+    return " ".join(text[start:stop].split())
 
 
 def _fold_width(text: str) -> str:

@@ -63,7 +63,8 @@ def _count(ids: Array, bounds: Array, size: int, reference_bounds: Array, pooled
                 if node >= levels[order - 1]:
                     node = suffix[node]
                 while alone != 0 and node != 0:
-                    if (child := children[_slot(keys, _key(node, token), shift)]) != 0:
+                    child = children[_slot(keys, _key(node, token), shift)]
+                    if child != 0:
                         alone = child
                         break
                     node = suffix[node]

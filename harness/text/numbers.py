@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from harness.errors import InputError, bad, quote
+
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _SPELLING = _HALF_WIDTH | str.maketrans("−–‐▲△\u00a0\u202f\u2009\u3000’", "-----    '")
 _CURRENCY = r"(?:[A-Z]{0,2}[$¢£¥₩€₹₽₺₫฿₪￥￦]|円|元|ドル|USD|JPY|EUR|GBP|CNY|KRW|CHF)"
@@ -25,6 +27,10 @@ class AmbiguousNumberError(ValueError):
     def __init__(self, cell: str, reason: str) -> None:
         super().__init__(reason)
         self.cell = cell
+
+    def at(self, place: str, what: str) -> InputError:
+        remedy = "Write the column's numbers with one kind of decimal mark and no thousands separator."
+        return bad(f"the {what} {quote(self.cell)} could be read two ways: {self}", remedy, place)
 
 
 class _Reading(NamedTuple):

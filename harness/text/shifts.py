@@ -12,7 +12,8 @@ from harness.text.tokenizers import characters
 _OFFSETS = (-1, 1, -2, 2, -3, 3)
 _BITS = 10
 _CLEARLY_BETTER = 0.1
-SHORTEST_RUN = 4
+_SHORTEST_RUN = 4
+OPENING = 140  # characters: enough to recognise a text by, while more would set every bit of its sketch
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -43,7 +44,7 @@ def find_shift(gains: Array) -> Shift | None:
     running = np.concatenate([np.zeros((1, len(_OFFSETS))), np.cumsum(votes, axis=0)])
     rise = running - np.minimum.accumulate(running, axis=0)
     stop, column = map(int, np.unravel_index(np.argmax(rise), rise.shape))
-    if rise[stop, column] < SHORTEST_RUN:
+    if rise[stop, column] < _SHORTEST_RUN:
         return None
     start = int(np.flatnonzero(rise[:stop, column] == 0)[-1])
     return Shift(start, stop - 1, _OFFSETS[column])
@@ -56,8 +57,7 @@ def _sketch(ids: Array, bounds: Array, gram: int) -> Array:
     window = (np.uint64(1) << np.uint64(16 * gram)) - np.uint64(1)
     for text in range(len(bits)):
         recent, row = np.uint64(0), bits[text]
-        # The opening is enough to recognise a text by, and more would set every bit.
-        for token in ids[bounds[text] : min(bounds[text + 1], bounds[text] + 120)]:
+        for token in ids[bounds[text] : bounds[text + 1]]:
             recent = ((recent << np.uint64(16)) | np.uint64(token)) & window
             bit = (recent * _MIXER) >> np.uint64(64 - _BITS)
             row[bit >> np.uint64(6)] |= np.uint64(1) << (bit & np.uint64(63))

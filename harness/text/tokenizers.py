@@ -8,12 +8,12 @@ import string
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, Literal
 
 from harness.errors import bad
 from harness.items import Items
+from harness.text.languages import Language
 from harness.text.tokens import Alphabet, Tokens, Words
-
 
 _LINE_END_HYPHEN = re.compile(r"-(?:<skipped>)*\n")
 _LONG_GAP = re.compile(r"[ \t\n]{1000,}")
@@ -177,3 +177,10 @@ class Stemmer:
             stems = DefaultTokenizer(use_stemmer=True).tokenize(" ".join(new))
             self._stems.update((word, [stem]) for word, stem in zip(new, stems, strict=True))
         return [self._stems[word] for word in words]
+
+
+def word_tokenizer(language: Language) -> Literal["english", "words", "char", "ja-mecab"]:
+    """The name of the rouge_tokens that suit a language."""
+    if language.english:
+        return "english"
+    return "ja-mecab" if language.script == "Jpan" else "char" if language.unspaced else "words"

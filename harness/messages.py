@@ -1,0 +1,39 @@
+"""The one catalogue of what results and reports say, in each language."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+ReportLanguage = Literal["en", "ja"]
+Note = dict[str, Any]  # key, args and the English text: stored with results, and worded again when shown
+_NAMES_SHOWN = 8
+
+
+@cache
+def catalogue() -> dict[str, dict[str, str]]:
+    return tomllib.loads(Path(__file__).with_name("messages.toml").read_text("utf-8"))
+
+
+def say(key: str, language: str = "en", /, **args: Any) -> str:
+    return catalogue()[key][language].format(**{name: _word(value, language) for name, value in args.items()})
+
+
+def note(key: str, /, **args: Any) -> Note:
+    return {"key": key, "args": args, "text": say(key, **args)}
+
+
+def wording(stored: Note, language: str) -> str:
+    """A stored note in this language, or as it was written if this version no longer has its message."""
+    try:
+        return say(stored["key"], language, **stored["args"])
+    except KeyError:
+        return stored["text"]
+
+
+def _word(value: Any, language: str) -> Any:
+    if isinstance(value, list):
+        names = say("list_separator", language).join(map(str, value[:_NAMES_SHOWN]))
+        rest = len(value) - _NAMES_SHOWN
+        return say("list_with_more", language, names=names, rest=rest) if rest > 0 else names
+    return f"{value:,}" if isinstance(value, int) else value

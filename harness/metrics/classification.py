@@ -1,0 +1,195 @@
+"""Metrics of predicted labels. A label is its position in the task's labels, and -1 is an unparsed answer."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import PrivateAttr
+
+from harness.arrays import Array, divide
+from harness.errors import bad
+from harness.items import Items
+from harness.messages import note
+from harness.metrics.base import Mean, Numeric, Review, signature
+from harness.stats.draws import Scorer
+
+
+class Tally(NamedTuple):
+    """For each label, on the last axis."""
+
+    hits: Array
+    predicted: Array
+    actual: Array
+
+    def measure(self, what: str, undefined: float = 0) -> Array:
+        if what == "f1":
+            return divide(2 * self.hits, self.predicted + self.actual, undefined)
+        return divide(self.hits, self.predicted if what == "precision" else self.actual, undefined)
+
+
+def tallier(rows: Array, labels: int) -> Callable[[Array], Tally]:
+    """From weights to tallies [draws, models, labels]. Sparse, so a thousand labels cost no more than two."""
+    from scipy.sparse import csc_array
+
+    models, items, _ = rows.shape
+    truth, answers = rows[0, :, 0].astype(int), rows[..., 1].astype(int).T
+    # Each model has a counter for each label's hits, one for its false alarms, and one for unparsed answers.
+    width = 2 * labels + 1
+    counters = np.where(answers < 0, width - 1, answers + labels * (answers != truth[:, None]))
+    counters = np.column_stack([counters + width * np.arange(models), models * width + truth])
+    starts = np.arange(items + 1) * (models + 1)
+    matrix = csc_array((np.ones(counters.size), counters.ravel(), starts), (models * width + labels, items))
+
+    def tally(weights: Array) -> Tally:
+        counts = (matrix @ weights.T).T
+        own = counts[:, : models * width].reshape(len(weights), models, width)
+        hits = own[..., :labels]
+        return Tally(hits, hits + own[..., labels:-1], np.broadcast_to(counts[:, None, models * width :], hits.shape))
+
+    return tally
+
+
+def balanced_influence(truth: Array) -> Array:
+    """A score that weighs classes alike rests on the rarest of them."""
+    codes = truth.astype(int)
+    return 1 / np.bincount(codes[0])[codes]
+
+
+class LabelMetric(Numeric):
+    _labels: tuple[str, ...] = PrivateAttr(())
+    _positive: int | None = PrivateAttr(None)
+
+    def prepare(self, items: Items) -> None:
+        self._labels, self._positive = items.labels, items.positive
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return (0.0, 1.0)
+
+    @property
+    def signature(self) -> str:
+        positive = None if self._positive is None else self._labels[self._positive]
+        return signature(self.kind, labels=len(self._labels), positive=positive)
+
+
+class Accuracy(LabelMetric, Mean):
+    def measure(self, items: Items) -> Array:
+        return (items.numbers["answer"] == items.numbers["truth"])[..., None].astype(float)
+
+
+class FromTally(LabelMetric):
+    """Precision, recall and F1, of the positive label or averaged; balanced accuracy; and MCC."""
+
+    _unused: Array = PrivateAttr()
+
+    def prepare(self, items: Items) -> None:
+        super().prepare(items)
+        if self.kind in ("precision", "recall", "f1") and items.positive is None:
+            raise bad(f"`{self.kind}` is about one label", f"Name it with `positive`, or use `macro_{self.kind}`.")
+        self._unused = np.bincount(items.numbers["truth"][0].astype(int), minlength=len(self._labels)) == 0
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return (-1.0 if self.kind == "mcc" else 0.0, 1.0)
+
+    def measure(self, items: Items) -> Array:
+        return np.stack([items.numbers["truth"], items.numbers["answer"]], axis=-1)
+
+    def scorer(self, rows: Array) -> Scorer:
+        tally = tallier(rows, len(self._labels))
+        return lambda weights: self._value(tally(weights))[..., None]
+
+    def _value(self, tally: Tally) -> Array:
+        average, _, what = self.kind.rpartition("_")
+        if self.kind == "mcc":
+            return _matthews(tally)
+        if self.kind == "balanced_accuracy":
+            return divide(tally.measure("recall").sum(-1), (tally.actual > 0).sum(-1))
+        if average == "micro":
+            return Tally(*(counts.sum(-1) for counts in tally)).measure(what, np.nan)
+        if average == "weighted":
+            return divide((tally.measure(what) * tally.actual).sum(-1), tally.actual.sum(-1))
+        if average == "macro":
+            # A label that one slice or draw happens to lack is not a label that the model got wrong.
+            counted = (tally.actual + tally.predicted > 0) | self._unused
+            return divide(tally.measure(what).sum(-1), counted.sum(-1))
+        return Tally(*(counts[..., self._positive] for counts in tally)).measure(what, np.nan)
+
+    def item_scores(self, rows: Array) -> Array:
+        return (rows[..., :1] == rows[..., 1:]).astype(float)
+
+    def influence(self, rows: Array) -> Array:
+        actual, predicted = (rows[..., column] == self._positive for column in range(2))
+        by_kind = {"recall": actual, "precision": predicted, "f1": actual | predicted}
+        if self.kind.startswith(("macro", "balanced", "mcc")):
+            return balanced_influence(rows[..., 0])
+        return by_kind.get(self.kind, super().influence(rows))
+
+    def review(self, items: Items, rows: Array) -> Review:
+        if self.kind != "precision":
+            return Review()
+        silent = [model for model, said in zip(items.models, self.influence(rows), strict=True) if not said.any()]
+        return Review(notices=[note("undefined_precision", models=silent)] if silent else [])
+
+
+def _matthews(tally: Tally) -> Array:
+    total = tally.actual.sum(-1)
+    unparsed = total - tally.predicted.sum(-1)  # they form a class of their own
+    covariance = tally.hits.sum(-1) * total - (tally.predicted * tally.actual).sum(-1)
+    spread = (total**2 - (tally.predicted**2).sum(-1) - unparsed**2) * (total**2 - (tally.actual**2).sum(-1))
+    return divide(covariance, np.sqrt(spread), 0)
+
+
+class CurveArea(LabelMetric):
+    """AUC or average precision: of the positive label, or one label against the rest, averaged.
+
+    Rows: the true label, then the probability of each label that is scored.
+    """
+
+    def prepare(self, items: Items) -> None:
+        super().prepare(items)
+        if "probability" not in items.numbers:
+            remedy = (
+                "Give the outputs a `probability` column: the positive label's, or a map from label to probability."
+            )
+            raise bad(f"`{self.kind}` needs probabilities", remedy)
+
+    def measure(self, items: Items) -> Array:
+        return np.concatenate([items.numbers["truth"][..., None], items.numbers["probability"]], axis=-1)
+
+    def scorer(self, rows: Array) -> Scorer:
+        from harness.stats.ordered import Order, by_item, curve_areas
+
+        truth = rows[0, :, 0]
+        curves = [
+            (model, Order.of(rows[model, :, column]), truth == label)
+            for model in np.flatnonzero(~np.isnan(rows).any((1, 2)))
+            for column, label in enumerate(scored_labels(len(self._labels), self._positive), 1)
+            if (truth == label).any()
+        ]
+
+        def values(weights: Array) -> Array:
+            weights = by_item(weights)
+            total, defined = np.zeros((2, weights.shape[1], len(rows)))
+            for model, order, positive in curves:
+                roc, precision, found, alarms = curve_areas(*order, positive, weights)
+                area = divide(roc, found * alarms) if self.kind == "auc" else divide(precision, found)
+                total[:, model] += np.nan_to_num(area)
+                defined[:, model] += ~np.isnan(area)
+            return divide(total, defined)[..., None]
+
+        return values
+
+    def influence(self, rows: Array) -> Array:
+        positive = self._positive
+        classes = rows[..., 0] if positive is None else rows[..., 0] == positive
+        return balanced_influence(classes) * ~np.isnan(rows).any((1, 2))[:, None]
+
+    def review(self, items: Items, rows: Array) -> Review:
+        lacking = [model for model, own in zip(items.models, rows, strict=True) if np.isnan(own).any()]
+        return Review(notices=[note("no_probabilities", models=lacking)] if lacking else [])
+
+
+def scored_labels(labels: int, positive: int | None) -> list[int]:
+    """The labels whose probabilities are kept."""
+    return list(range(labels)) if positive is None else [positive]

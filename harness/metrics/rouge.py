@@ -1,0 +1,114 @@
+"""ROUGE-1, -2, -L and -Lsum, as rouge-score defines them, with tokens that suit the language."""
+
+from itertools import chain
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import PrivateAttr
+
+from harness import limits
+from harness.arrays import Array, bounds_of, divide
+from harness.errors import bad, quote
+from harness.items import Items
+from harness.messages import note
+from harness.metrics.base import Context, PrecisionRecall, Review, f_rows, reference_count, signature
+from harness.text.lcs import lcs_lengths, union_lcs_hits
+from harness.text.ngrams import clipped_matches
+from harness.text.sentences import split_sentences
+from harness.text.tokenizers import MECABS, Stemmer, rouge_tokens, sacrebleu_metric, word_tokenizer
+from harness.text.tokens import Tokens
+from harness.version import version_of
+
+
+class Overlap(PrecisionRecall):
+    """Matched tokens over the output's length and over the reference's, for the best reference."""
+
+    tokenize: Literal["english", "words", "char", "ja-mecab", "ko-mecab"] | None = None
+    stem: bool = False
+
+    threaded: ClassVar[bool] = True
+    _references: int | str = PrivateAttr(1)
+    _stemmer: Stemmer = PrivateAttr(default_factory=Stemmer)
+
+    def bind(self, kind: str, context: Context) -> None:
+        super().bind(kind, context)
+        self.tokenize = self.tokenize or word_tokenizer(context.language)
+        if self.stem and self.tokenize != "english":
+            raise bad("`stem` is Porter's stemmer, which is for English", "Remove it.")
+        if self.tokenize in MECABS:
+            sacrebleu_metric("BLEU", tokenize=self.tokenize)
+
+    def prepare(self, items: Items) -> None:
+        self._references = reference_count(items)
+
+    @property
+    def signature(self) -> str:
+        tokens = str(self.tokenize)
+        if tokens in MECABS:
+            tokens = sacrebleu_metric("BLEU", tokenize=tokens).tokenizer_signature
+        package = {"rouge-score": version_of("rouge-score")} if self.kind.startswith("rouge") else {}
+        return signature(self.kind, nrefs=self._references, tok=tokens, stem=self.stem, **package)
+
+    def tokens(self, texts: Items | list[str]) -> Tokens:
+        return rouge_tokens(texts, str(self.tokenize), self._stemmer if self.stem else None)
+
+    def rows(self, items: Items, matches: Array, lengths: Array) -> Array:
+        reference_lengths, output_lengths = items.apart(lengths)
+        precision = divide(matches, output_lengths[:, items.reference_items], 0)
+        rows = f_rows(precision, divide(matches, reference_lengths, 0))
+        return items.best_reference(rows, rows[..., 0])
+
+    def review(self, items: Items, rows: Array) -> Review:
+        if self.kind not in ("rouge1", "rougeL", "token_f1"):
+            return Review()
+        unmatched = [items.references[item] for item in np.flatnonzero(~rows[..., 0].any(0)).tolist()]
+        wordless = sum(not self.tokens(list(references)).lengths.any() for references in unmatched[:1000])
+        return Review(notices=[note("wordless_references", count=wordless)] if wordless else [])
+
+
+class Rouge(Overlap):
+    def measure(self, items: Items) -> Array:
+        key = (self.tokenize, self.stem)
+        tokens = items.shared(("rouge", *key), lambda: self.tokens(items))
+        if self.kind == "rougeL":
+            return self.rows(items, lcs_lengths(items, tokens), tokens.lengths)
+        order = 2 if self.kind == "rouge2" else 1
+        matches = items.shared(("rouge-n", *key), lambda: clipped_matches(items, tokens, 2))
+        return self.rows(items, matches[..., order - 1], np.maximum(tokens.lengths - order + 1, 0))
+
+
+class RougeLsum(Overlap):
+    sentences: Literal["auto", "lines"] = "auto"
+
+    @property
+    def signature(self) -> str:
+        splitter = f"sentencex-{version_of('sentencex')}" if self.sentences == "auto" else "lines"
+        return signature(super().signature, sentences=splitter)
+
+    def split(self, texts: list[str]) -> list[list[str]]:
+        if self.sentences == "lines":
+            return [text.split("\n") for text in texts]
+        language = self._context.language.code
+        split = {text: split_sentences(text, language) for text in set(texts)}
+        return [split[text] for text in texts]
+
+    def measure(self, items: Items) -> Array:
+        sentences = self.split(items.texts)
+        tokens, text_bounds = (
+            self.tokens(list(chain.from_iterable(sentences))),
+            bounds_of(map(len, sentences)),
+        )
+        _refuse_endless_sentences(items, tokens, text_bounds)
+        return self.rows(items, union_lcs_hits(items, tokens, text_bounds), np.diff(tokens.bounds[text_bounds]))
+
+
+def _refuse_endless_sentences(items: Items, tokens: Tokens, text_bounds: Array) -> None:
+    """Lsum keeps one bit for each pair of tokens in two sentences."""
+    if int(tokens.lengths.max(initial=0)) ** 2 <= limits.LSUM_SENTENCE_CELLS:
+        return
+    references, outputs = items.apart(np.maximum.reduceat(np.append(tokens.lengths, 0), text_bounds[:-1]))
+    cells = references * outputs.max(0)[items.reference_items]
+    if cells.max() > limits.LSUM_SENTENCE_CELLS:
+        item = items.ids[items.reference_items[cells.argmax()]]
+        cause = f"in item {quote(item)}, both a reference and an output have a sentence too long for rougeLsum"
+        raise bad(cause, "Use rougeL, or put line feeds between sentences.")

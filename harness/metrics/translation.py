@@ -1,0 +1,196 @@
+"""BLEU, chrF and TER: sacrebleu's segment statistics, and its formulas applied to their sums."""
+
+import copy
+from abc import abstractmethod
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import PrivateAttr
+
+from harness.arrays import Array, divide
+from harness.items import Items
+from harness.messages import note
+from harness.metrics.base import NOT_NEGATIVE, Additive, Context, Review, reference_count, signature
+from harness.text.edits import edit_counts
+from harness.text.ngrams import clipped_matches, ngram_totals
+from harness.text.tokenizers import bleu_tokens, characters, chrf_words, sacrebleu_metric, ter_tokens
+from harness.text.tokens import Tokens
+
+_BLEU_ORDER = 4
+_CHARACTER_ORDER = 6
+_RECALL_WEIGHT = 2**2
+_FLOOR, _ADDED = 0.1, 1.0
+
+
+class CorpusMetric(Additive):
+    threaded: ClassVar[bool] = True
+    _references: int | str = PrivateAttr(1)
+
+    @property
+    @abstractmethod
+    def package_metric(self) -> Any:
+        """sacrebleu's metric with the same options."""
+
+    def prepare(self, items: Items) -> None:
+        self._references = reference_count(items)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return (0.0, 100.0)
+
+    @property
+    def signature(self) -> str:
+        described = copy.copy(self.package_metric)
+        described.num_refs = self._references
+        return f"{self.kind}|{described.get_signature()}"
+
+
+class Bleu(CorpusMetric):
+    """Rows: the output's length, the nearest reference length, then matches and totals for each order."""
+
+    tokenize: Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"] | None = None
+    lowercase: bool = False
+    smooth: Literal["exp", "none", "floor", "add-k"] = "exp"
+
+    def bind(self, kind: str, context: Context) -> None:
+        super().bind(kind, context)
+        language = context.language
+        if self.tokenize is None:
+            by_script: dict[str, Any] = {"Jpan": "ja-mecab", "Kore": "ko-mecab"}
+            plain = "zh" if language.chinese else "char" if language.unspaced else "13a"
+            self.tokenize = by_script.get(language.script, plain)
+        sacrebleu_metric("BLEU", tokenize=self.tokenize)  # a missing dictionary is found before any work
+
+    @property
+    def package_metric(self) -> Any:
+        options = {"lowercase": self.lowercase, "smooth_method": self.smooth}
+        return sacrebleu_metric("BLEU", tokenize=self.tokenize, force=True, **options)
+
+    def measure(self, items: Items) -> Array:
+        tokens = bleu_tokens(items, str(self.tokenize), self.lowercase)
+        references, outputs = items.apart(tokens.lengths)
+        excess = references - outputs[:, items.reference_items]
+        lengths = np.broadcast_to(references[:, None], (*excess.shape, 1))
+        nearest = items.best_reference(lengths, -2 * np.abs(excess) - (excess > 0))  # the shorter on a tie
+        matches = clipped_matches(items, tokens, _BLEU_ORDER, pooled=True)
+        return np.concatenate([outputs[..., None], nearest, matches, ngram_totals(outputs, _BLEU_ORDER)], axis=-1)
+
+    def from_sums(self, sums: Array, weight: Array, *, sentence: bool = False) -> Array:
+        length, wanted, *counts = np.ascontiguousarray(np.moveaxis(sums, -1, 0))
+        product, orders, halving = np.ones(length.shape), np.zeros(length.shape), np.ones(length.shape)
+        for order in range(_BLEU_ORDER):
+            added = _ADDED if order and self.smooth == "add-k" else 0
+            matches, total = counts[order] + added, counts[_BLEU_ORDER + order] + added
+            halving = np.where(matches == 0, halving / 2, halving)
+            instead = halving if self.smooth == "exp" else _FLOOR if self.smooth == "floor" else 0
+            # One sentence is scored on the orders that it is long enough to have.
+            product *= divide(np.where(matches == 0, instead, matches), total, 1 if sentence else 0)
+            orders += (total > 0) | (not sentence)
+        brevity = np.exp(np.minimum(0, 1 - divide(wanted, length, np.inf)))
+        return np.where(counts[0] > 0, 100 * brevity * product ** divide(1, orders, 0), 0)[..., None]
+
+    def item_scores(self, rows: Array) -> Array:
+        return self.from_sums(rows, np.ones(1), sentence=True)
+
+    def review(self, items: Items, rows: Array) -> Review:
+        short = np.mean(rows[..., 1] < _BLEU_ORDER) > 0.5
+        return Review(notices=[note("short_for_bleu", metric=self.name)] if short else [])
+
+
+class Chrf(CorpusMetric):
+    """Rows: for each order, the output's n-grams, the best reference's, and their matches."""
+
+    @property
+    def word_order(self) -> int:
+        return self.kind.count("+")
+
+    @property
+    def package_metric(self) -> Any:
+        return sacrebleu_metric("CHRF", word_order=self.word_order)
+
+    def measure(self, items: Items) -> Array:
+        rows = items.shared("chrf", lambda: _ngram_rows(items, characters(items), _CHARACTER_ORDER))
+        if self.word_order:
+            rows = np.concatenate([rows, _ngram_rows(items, chrf_words(items), self.word_order)], axis=-1)
+        if rows.shape[1] == len(items):
+            return rows
+        return items.best_reference(rows, self.from_sums(rows, np.ones(1))[..., 0])
+
+    def from_sums(self, sums: Array, weight: Array) -> Array:
+        precision, recall, orders = (np.zeros(sums.shape[:-1]) for _ in range(3))
+        for given, wanted, matches in np.moveaxis(sums, -1, 0).reshape(-1, 3, *orders.shape):
+            precision += divide(matches, given, 0)
+            recall += divide(matches, wanted, 0)
+            orders += (given > 0) & (wanted > 0)
+        precision, recall = divide(precision, orders, 0), divide(recall, orders, 0)
+        score = divide((1 + _RECALL_WEIGHT) * precision * recall, _RECALL_WEIGHT * precision + recall, 0)
+        return 100 * score[..., None]
+
+
+def _ngram_rows(items: Items, tokens: Tokens, order: int) -> Array:
+    references, outputs = items.apart(tokens.lengths)
+    matches = clipped_matches(items, tokens, order)
+    rows = np.empty((*matches.shape, 3))
+    wanted = ngram_totals(references, order)
+    # An order that the reference is too short to have does not count against the output.
+    rows[..., 0] = ngram_totals(outputs[:, items.reference_items], order) * (wanted > 0)
+    rows[..., 1], rows[..., 2] = wanted, matches
+    return rows.reshape(*matches.shape[:2], -1)
+
+
+class Ter(CorpusMetric):
+    """Rows: the fewest edits to any reference, and the references' mean length."""
+
+    tokenize: Literal["tercom", "asian", "ja-mecab", "char"] | None = None
+    case_sensitive: bool = False
+
+    slow: ClassVar[bool] = True
+    shard_characters: ClassVar[int | None] = 20_000
+
+    def bind(self, kind: str, context: Context) -> None:
+        super().bind(kind, context)
+        language = context.language
+        if self.tokenize is None:
+            self.tokenize = "asian" if language.chinese else "char" if language.unspaced else "tercom"
+            self.tokenize = "ja-mecab" if language.script == "Jpan" else self.tokenize
+
+    @property
+    def segmenter(self) -> str | None:
+        """What splits the text first: sacrebleu's Asian options split neither kana nor Thai."""
+        return self.tokenize if self.tokenize in ("ja-mecab", "char") else None
+
+    @property
+    def options(self) -> dict[str, bool]:
+        asian = self.tokenize in ("asian", "ja-mecab")
+        return {"normalized": asian, "asian_support": asian, "case_sensitive": self.case_sensitive}
+
+    @property
+    def package_metric(self) -> Any:
+        return sacrebleu_metric("TER", **self.options)
+
+    @property
+    def signature(self) -> str:
+        first = self.segmenter and sacrebleu_metric("BLEU", tokenize=self.segmenter).tokenizer_signature
+        return signature(super().signature, pretok=first)
+
+    @property
+    def higher_is_better(self) -> bool:
+        return False
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return NOT_NEGATIVE
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        return (100.0, 0.0)
+
+    def measure(self, items: Items) -> Array:
+        tokens, bounds = ter_tokens(items, self.segmenter, self.options), items.reference_bounds
+        fewest = np.minimum.reduceat(edit_counts(items, tokens), bounds[:-1], axis=1)
+        mean_length = np.diff(tokens.bounds[bounds]) / np.diff(bounds)
+        return np.stack([fewest, np.broadcast_to(mean_length, fewest.shape)], axis=-1)
+
+    def from_sums(self, sums: Array, weight: Array) -> Array:
+        edits, length = sums[..., :1], sums[..., 1:]
+        return 100 * np.where(length > 0, divide(edits, length), edits > 0)
