@@ -1,0 +1,1 @@
+"""Joining references, inputs, metadata and outputs into items. Nothing is dropped or shifted silently."""

@@ -1,0 +1,116 @@
+"""References and outputs as labels or numbers."""
+
+from collections import Counter
+
+import numpy as np
+
+from harness.arrays import Array
+from harness.config.task import TaskConfig
+from harness.errors import Problem, Problems, bad, listing, quote, suggest
+from harness.messages import note
+from harness.pairing.outputs import ModelOutputs
+from harness.pairing.testset import TestSet
+from harness.sources.table import Table
+from harness.text.labels import LabelMatcher
+from harness.text.numbers import AmbiguousNumberError, read_numbers
+
+
+def _reference_place(test: TestSet, tables: list[Table], item: int) -> str:
+    rows = ((table, np.flatnonzero(test.roster.locate(table) == item)) for table in tables)
+    return next(table.place(found[0]) for table, found in rows if len(found))
+
+
+def single_references(test: TestSet, tables: list[Table]) -> list[str]:
+    """One for each item of the roster; "" for those left out."""
+    with Problems() as problems:
+        problems.add_some(
+            Problem(
+                f"item {quote(test.roster.ids[item])} has several references",
+                "A label or number has one right value: keep one.",
+                _reference_place(test, tables, item),
+            )
+            for item in test.kept
+            if len(test.references[item]) > 1 and len({each.strip() for each in test.references[item]}) > 1
+        )
+    return [own[0].strip() if own else "" for own in test.references]
+
+
+def _refuse(test: TestSet, tables: list[Table], unread: Array, truth: list[str], fault: str, remedy: str) -> None:
+    items = [item for item in test.kept if unread[item]]
+    with Problems() as problems:
+        for item in items[:5]:
+            problems.add(f"the reference {quote(truth[item])} {fault}", remedy, _reference_place(test, tables, item))
+        if len(items) > 5:
+            problems.add(f"and {len(items) - 5:,} more like that")
+
+
+def true_labels(config: TaskConfig, test: TestSet, tables: list[Table]) -> tuple[LabelMatcher, Array, int | None]:
+    """The task's labels, each item's true one, and the positive one."""
+    truth = single_references(test, tables)
+    matcher = LabelMatcher(config.labels or {label: [] for label in sorted({truth[item] for item in test.kept})})
+    if shared := matcher.shared_spellings():
+        raise bad(f"`labels` gives {listing(shared)} to more than one label", "Give each spelling to one.")
+    if not config.labels and (alike := matcher.lookalikes()):
+        test.notices.append(note("lookalike_labels", labels=sorted(alike)))
+    codes = match_labels(matcher, truth)
+    _refuse(
+        test,
+        tables,
+        codes < 0,
+        truth,
+        "is not in `labels`",
+        f"Add it there. They are {listing(matcher.labels)}.",
+    )
+    positive = None if config.positive is None else matcher.match(config.positive)
+    if positive == -1:
+        raise bad(
+            f"`positive` is {quote(config.positive)}, which is no label",
+            suggest(str(config.positive), matcher.labels),
+        )
+    return matcher, codes, positive
+
+
+def match_labels(matcher: LabelMatcher, texts: list[str]) -> Array:
+    codes = {text: matcher.match(text) for text in set(texts)}
+    return np.fromiter(map(codes.__getitem__, texts), float, len(texts))
+
+
+def likeliest_labels(probabilities: Array, labels: list[str], positive: int | None) -> list[str | None]:
+    """For a model that gives only probabilities. Between two labels, a half counts as positive."""
+    best = np.nan_to_num(probabilities).argmax(1)
+    if positive is not None and len(labels) == 2:
+        best = np.where(probabilities[:, positive] >= 0.5, positive, 1 - positive)
+    return [
+        labels[label] if known else None for label, known in zip(best, ~np.isnan(probabilities).any(1), strict=True)
+    ]
+
+
+def commonest_unparsed(outputs: list[list[str]], unparsed: Array) -> list[str]:
+    found = Counter(
+        own[item].strip() for own, flags in zip(outputs, unparsed, strict=True) for item in np.flatnonzero(flags)
+    )
+    return [
+        f"{quote(text, 40)} ×{count}" for text, count in sorted(found.items(), key=lambda each: (-each[1], each[0]))[:5]
+    ]
+
+
+def _numbers(texts: list[str], tables: list[Table]) -> Array:
+    values = read_numbers(texts, semicolons=any(table.semicolons for table in tables))
+    return np.fromiter(map(values.__getitem__, texts), float, len(texts))
+
+
+def true_numbers(test: TestSet, tables: list[Table]) -> Array:
+    truth = single_references(test, tables)
+    try:
+        values = _numbers(truth, tables)
+    except AmbiguousNumberError as error:
+        raise error.at(_reference_place(test, tables, truth.index(error.cell)), "reference") from None
+    _refuse(test, tables, np.isnan(values), truth, "is no number", "Correct it, or leave it out with `exclude`.")
+    return values
+
+
+def answered_numbers(model: ModelOutputs, texts: list[str]) -> Array:
+    try:
+        return _numbers(texts, [part.table for part in model.parts])
+    except AmbiguousNumberError as error:
+        raise error.at(model.place(texts.index(error.cell)), "output") from None
