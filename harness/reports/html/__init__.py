@@ -1,0 +1,5 @@
+"""One offline page."""
+
+from harness.reports.html.page import render
+
+__all__ = ["render"]

@@ -1,0 +1,164 @@
+"""Where a chart's marks go. The template draws them as inline SVG, which the page's colours and fonts style."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rich.cells import cell_len
+
+from harness.display import shorten
+from harness.reports.boards import Task, metric_heading, model_order
+from harness.reports.outline import MOST_MODELS_DRAWN
+from harness.reports.voice import Voice
+from harness.results.stored import Stored
+
+_LEFT, _RIGHT, _TOP, _BOTTOM = 58, 16, 14, 44
+_CHARACTER, _LINE = 6.4, 13
+_MOST_CURVE_LABELS = 6
+
+
+@dataclass
+class Axis:
+    title: str
+    ticks: list[float]
+    start: float
+    stop: float
+
+    @staticmethod
+    def covering(title: str, values: Sequence[float], start: float, stop: float) -> "Axis":
+        low, high = min(values), max(values)
+        width = high - low if high - low > 1e-9 * abs(high) else abs(high) or 1
+        unit = 10 ** math.floor(math.log10(width / 5))
+        step = next(unit * factor for factor in (1, 2, 5, 10) if width / (unit * factor) <= 5)
+        first = math.floor(low / step + 1e-9)
+        return Axis(
+            title,
+            [step * count for count in range(first, max(first + 1, math.ceil(high / step - 1e-9)) + 1)],
+            start,
+            stop,
+        )
+
+    def __call__(self, value: float) -> float:
+        return round(
+            self.start + (self.stop - self.start) * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]),
+            1,
+        )
+
+    @property
+    def marks(self) -> list[tuple[float, str]]:
+        return [(self(tick), f"{tick:z,.6g}") for tick in self.ticks]
+
+
+@dataclass
+class Point:
+    x: float
+    y: float
+    low: float
+    high: float
+    filled: bool
+    name: str
+    label: tuple[float, float, str] | None = None  # where, and which end of the text is anchored
+
+
+@dataclass
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    size: tuple[int, int]
+    lines: dict[str, str] = field(default_factory=dict)  # SVG points, by model
+    guide: str = ""
+    dots: str = ""  # an SVG path
+    points: list[Point] = field(default_factory=list)
+
+    @staticmethod
+    def of(
+        title: str,
+        x: tuple[str, Sequence[float]],
+        y: tuple[str, Sequence[float]],
+        size: tuple[int, int] = (340, 300),
+    ) -> "Chart":
+        return Chart(
+            title,
+            Axis.covering(*x, _LEFT, size[0] - _RIGHT),
+            Axis.covering(*y, size[1] - _BOTTOM, _TOP),
+            size,
+        )
+
+    def path(self, points: Sequence[Sequence[float]]) -> str:
+        return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in points)
+
+
+def curve_charts(task: Task, say: Voice) -> Iterator[Chart]:
+    models = [model for model in model_order(task) if model in task.get("curves", {})][:MOST_MODELS_DRAWN]
+    axes = {
+        "roc": (say("false_positive_rate"), say("true_positive_rate")),
+        "precision_recall": (say.metric("recall"), say.metric("precision")),
+    }
+    for label in list(task["curves"][models[0]])[:_MOST_CURVE_LABELS] if models else ():
+        for kind, (across, up) in axes.items():
+            chart = Chart.of(f"{say(kind)}: {label}", (across, (0, 1)), (up, (0, 1)))
+            chance = task["classes"][models[0]][label]["support"] / task["items"]
+            chart.guide = chart.path([(0, 0), (1, 1)] if kind == "roc" else [(0, chance), (1, chance)])
+            for model in models:
+                points = task["curves"][model][label][kind]
+                chart.lines[model] = chart.path(points if kind == "roc" else _steps(points))
+            yield chart
+
+
+def _steps(points: list[list[float]]) -> list[tuple[float, float]]:
+    """Precision does not vary in a straight line between two thresholds."""
+    starts = [0.0, *(recall for recall, _ in points)]
+    return [
+        corner
+        for start, (recall, precision) in zip(starts, points, strict=False)
+        for corner in ((start, precision), (recall, precision))
+    ]
+
+
+def scatter_charts(task: Task, say: Voice) -> Iterator[Chart]:
+    for model in model_order(task)[:MOST_MODELS_DRAWN] if "scatter" in task else ():
+        truth, answers = task["scatter"]["reference"], task["scatter"]["outputs"][model]
+        chart = Chart.of(
+            model, (say("true_value"), truth + answers), (say("predicted_value"), truth + answers), (270, 255)
+        )
+        chart.guide = chart.path([(end, end) for end in (chart.x.ticks[0], chart.x.ticks[-1])])
+        chart.dots = "".join(f"M{chart.path([pair])}h0" for pair in zip(truth, answers, strict=True))
+        yield chart
+
+
+def frontier_chart(results: Stored, task: Task, say: Voice) -> Chart | None:
+    primary, frontier = task["primary"], task.get("frontier") or []
+    priced = {
+        model: (own["cost_per_1k"]["value"], own[primary])
+        for model in (model_order(task) if frontier else ())
+        if (own := task["scores"][model])["cost_per_1k"]["value"] is not None and own[primary]["value"] is not None
+    }
+    if len(priced) < 2:
+        return None
+    heights = [entry[end] for _, entry in priced.values() for end in ("low", "value", "high") if entry[end] is not None]
+    across = (metric_heading(results, task, "cost_per_1k", say), [0, *(cost for cost, _ in priced.values())])
+    chart = Chart.of(say("frontier"), across, (say.metric(primary), heights), (440, 300))
+    chart.guide = chart.path([(priced[model][0], priced[model][1]["value"]) for model in frontier])
+    for model in sorted(priced, key=lambda model: model not in frontier):
+        cost, entry = priced[model]
+        value, low, high = (
+            chart.y(entry["value"] if entry[end] is None else entry[end]) for end in ("value", "low", "high")
+        )
+        chart.points.append(Point(chart.x(cost), value, low, high, model in frontier, shorten(model, 24)))
+    _place_labels(chart)
+    return chart
+
+
+def _place_labels(chart: Chart) -> None:
+    """Beside its mark where there is room, the frontier's first. Every mark also has a tooltip."""
+    taken = [(point.x - 5, point.x + 5, point.y) for point in chart.points]
+    for point in chart.points:
+        width = _CHARACTER * cell_len(point.name)
+        for rise in (0, -_LINE, _LINE):
+            for left, anchor in ((point.x + 8, "start"), (point.x - 8 - width, "end")):
+                y, right = point.y + rise, left + width
+                clear = all(right < start or left > stop or abs(y - level) >= _LINE - 1 for start, stop, level in taken)
+                if point.label is None and clear and left >= _LEFT and right <= chart.size[0]:
+                    point.label = (round(left if anchor == "start" else right, 1), y + 4, anchor)
+                    taken.append((left, right, y))

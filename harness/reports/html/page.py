@@ -1,0 +1,137 @@
+"""Gathering the page's parts for its template."""
+
+import base64
+import hashlib
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from harness.display import digits_for, figure
+from harness.reports import boards, details, outline
+from harness.reports.html import charts
+from harness.reports.html.examples import browser_data
+from harness.reports.html.grid import grid, text
+from harness.reports.model import Section
+from harness.reports.voice import Voice
+from harness.results.comparisons import sign_of, turned
+from harness.results.folder import REPORT_MARK
+from harness.results.stored import Stored
+from harness.stats import ALPHA
+
+_ASSETS = Path(__file__).with_name("assets")
+_MOST_ROWS = 120
+_MOST_MODELS_IN_MATRIX = 80
+_SCRIPT_WORDS = ("input", "reference", "all_slices", "matching", "empty_text")
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS),
+        autoescape=True,
+        finalize=text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    return environment
+
+
+def render(results: Stored, say: Voice) -> bytes:
+    script = (_ASSETS / "report.js").read_text("utf-8")
+    overall = outline.overall_section(results, say)
+    examples = browser_data(results, say) if say.quotes_texts else []
+    return (
+        _templates()
+        .get_template("report.html.j2")
+        .render(
+            say=say,
+            grid=partial(grid, say=say),
+            data=results.data,
+            overall=overall[0] if overall else Section(""),
+            tasks=[_task_parts(results, name, say) for name in results.tasks],
+            versions=details.versions_table(results, say),
+            browser=examples and {"tasks": examples, "words": {key: say(key) for key in _SCRIPT_WORDS}},
+            mark=Markup(REPORT_MARK),
+            style=Markup((_ASSETS / "report.css").read_text("utf-8")),
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+        .encode()
+    )
+
+
+def _task_parts(results: Stored, name: str, say: Voice) -> dict[str, Any]:
+    task = results.tasks[name]
+    models = boards.model_order(task)
+    drawn = models[: outline.MOST_MODELS_DRAWN]
+    parts = {
+        "confusion": {model: details.confusion_table(task, model, say) for model in drawn if "confusion" in task},
+        "curves": list(charts.curve_charts(task, say)),
+        "scatters": list(charts.scatter_charts(task, say)),
+        "frontier": charts.frontier_chart(results, task, say),
+        "tables": [
+            *details.label_tables(task, say, _MOST_ROWS),
+            *details.rating_tables(task, say, _MOST_ROWS),
+        ],
+        "outcomes": task["type"] == "outcomes" and task["comparisons"] and _outcomes(results, task, say),
+    }
+    return parts | {
+        "has_details": any(parts.values()),
+        "section": outline.task_section(results, name, say),
+        "headline": say.notes(
+            [each for each in task["findings"] if not each["key"].startswith(("tracking", "items_to", "same"))]
+        ),
+        "matrix": _who_beats_whom(task, say),
+        "slices": list(boards.slice_tables(task, say, outline.MOST_SLICES)),
+        "some_models": boards.with_remainder("", len(drawn), len(models), say),
+        "method": list(details.method_tables(task, say, _MOST_ROWS)),
+    }
+
+
+def _outcomes(results: Stored, task: boards.Task, say: Voice) -> Any:
+    baseline = results.data["baseline"]
+    rows = [row for row in task["comparisons"] if baseline not in task["scores"] or baseline in (row["a"], row["b"])]
+    # The baseline goes second, so that a gain reads as a plus.
+    rows = [turned(row) if row["a"] == baseline else row for row in rows[:_MOST_ROWS]]
+    table = boards.pairs_table(task | {"comparisons": [row | {"basis": "paired"} for row in rows]}, say)
+    table.title, table.caption = say("outcomes"), say("outcomes_key")
+    return table
+
+
+def _who_beats_whom(task: boards.Task, say: Voice) -> dict[str, Any] | None:
+    metric, sign = task["primary"], sign_of(task, task["primary"])
+    scored = [model for model in boards.model_order(task) if task["scores"][model][metric]["value"] is not None]
+    models, digits = (
+        scored[:_MOST_MODELS_IN_MATRIX],
+        digits_for(task["scores"][model][metric]["value"] for model in scored),
+    )
+    cells = {}
+    for row in task["comparisons"]:
+        if row["metric"] == metric:
+            for first, second, difference in (
+                (row["a"], row["b"], row["difference"]),
+                (row["b"], row["a"], -row["difference"]),
+            ):
+                kind, mark = (
+                    ("open", "·")
+                    if row["p_adjusted"] >= ALPHA
+                    else ("win", "▲")
+                    if sign * difference > 0
+                    else ("loss", "▼")
+                )
+                cells[first, second] = (
+                    f'<td class="{kind}" title="{figure(difference, digits, signed=True)}">{mark}</td>'
+                )
+    if len(models) < 2 or not cells:
+        return None
+    return {
+        "rows": {
+            first: Markup("".join(cells.get((first, second), "<td></td>") for second in models)) for first in models
+        },
+        "caption": boards.with_remainder(say("beats_key", metric=say.metric(metric)), len(models), len(scored), say),
+    }

@@ -1,0 +1,96 @@
+"""A LaTeX document of booktabs tables."""
+
+from rich.cells import cell_len
+
+from harness.display import one_line
+from harness.reports.model import Cell, Number, Score, Section, Table
+from harness.reports.outline import whole
+from harness.reports.voice import Voice
+from harness.results.stored import Stored
+
+_ROOM, _WIDEST_TEXT, _GAP = 118, 90, 3  # in characters of the tables' small type
+_ESCAPES = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "#$%&_{}"},
+        **{character: f"{{{character}}}" for character in "[]*-,!?"},  # these make ligatures or options
+        "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}",
+        "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar\allowbreak{}",
+        '"': r"\textquotedbl{}", "'": r"\textquotesingle{}", "`": r"\textasciigrave{}",
+        "–": "{--}", "…": r"\ldots{}", "↓": r"$\downarrow$", "≥": r"$\geq$", "×": r"$\times$",
+        "α": r"$\alpha$", "τ": r"$\tau$",
+    }
+)  # fmt: skip
+_PREAMBLE = r"""% Compile with {engine}.
+\documentclass{{article}}
+\usepackage[a4paper,margin=18mm]{{geometry}}
+\usepackage{{array,booktabs,longtable,iftex}}
+\ifPDFTeX
+  \usepackage[T1]{{fontenc}}
+  \IfFileExists{{lmodern.sty}}{{\usepackage{{lmodern}}}}{{}}
+{stand_ins}\fi
+{japanese}\setlength{{\parindent}}{{0pt}}
+\setlength{{\parskip}}{{0.6ex}}
+\setlength{{\LTleft}}{{0pt}}
+\sloppy
+\begin{{document}}
+"""
+_JAPANESE = "\\ifLuaTeX\\usepackage{luatexja}\\fi\n\\ifXeTeX\\usepackage{xeCJK}\\fi\n"
+
+
+def escape(text: str) -> str:
+    return one_line(text).translate(_ESCAPES)
+
+
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, Score) and cell.value is not None:
+        figure, rest = (
+            cell.figure.replace("-", "$-$"),
+            str(cell)[len(cell.figure) + cell.top :].replace("-", "$-$"),
+        )
+        return (rf"\textbf{{{figure}}}*" if cell.top else figure) + (rf"{{\scriptsize{rest}}}" if rest else "")
+    return escape(str(cell))
+
+
+def _table(table: Table) -> list[str]:
+    def width_of(column: int, part: Table = table) -> int:
+        return max(map(cell_len, [part.headings[column], *(str(row[column]) for row in part.all_rows)]))
+
+    lines = [rf"\subsection*{{{escape(table.title)}}}"] if table.title else []
+    for part in table.split(lambda column: min(width_of(column), _WIDEST_TEXT) + _GAP, _ROOM) if table.rows else ():
+        aligns = "".join(
+            r">{\raggedright\arraybackslash}p{0.7\linewidth}"
+            if width_of(column, part) > _WIDEST_TEXT
+            else "r"
+            if part.holds(column, Number)
+            else "l"
+            for column in range(len(part.columns))
+        )
+        lines += [
+            rf"{{\footnotesize\begin{{longtable}}{{{aligns}}}",
+            r"\toprule",
+            " & ".join(map(escape, part.columns)) + r" \\",
+        ]
+        lines += [r"\midrule", r"\endhead", *(" & ".join(map(_cell, row)) + r" \\" for row in part.all_rows)]
+        lines += [r"\bottomrule", r"\end{longtable}}"]
+    return [*lines, rf"{{\footnotesize {escape(table.caption)}\par}}" if table.caption else ""]
+
+
+def _section(section: Section) -> list[str]:
+    lines = [rf"\section*{{{escape(section.title)}}}"]
+    lines += [
+        escape(sentence) + r"\par" for sentence in (section.subtitle, *section.sentences, *section.notices) if sentence
+    ]
+    return lines + [line for table in section.tables for line in _table(table)]
+
+
+def render(results: Stored, say: Voice) -> bytes:
+    lines = [rf"{{\LARGE {escape(results.data['name'])}\par}}"]
+    body = "\n".join(lines + [line for section in whole(results, say) for line in _section(section)])
+    # pdfLaTeX stops at a character that it has no glyph for, so each of those gets its code as a stand-in.
+    beyond = sorted(ord(character) for character in set(body) if ord(character) > 0xFF)
+    preamble = _PREAMBLE.format(
+        engine="lualatex" if beyond else "pdflatex or lualatex",
+        stand_ins="".join(f"  \\DeclareUnicodeCharacter{{{code:04X}}}{{{{[U+{code:04X}]}}}}\n" for code in beyond),
+        japanese=_JAPANESE if any(0x2E80 <= code <= 0xFFEF for code in beyond) else "",
+    )
+    return f"{preamble}{body}\n\\end{{document}}\n".encode()

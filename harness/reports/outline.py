@@ -1,0 +1,56 @@
+"""Which tables and sentences a report holds, in order."""
+
+from harness.reports import boards, details
+from harness.reports.model import Section
+from harness.reports.voice import Voice
+from harness.results.stored import Stored
+
+_MOST_ROWS = 100
+MOST_SLICES = 24
+MOST_MODELS_DRAWN = 8
+
+
+def overall_section(results: Stored, say: Voice) -> list[Section]:
+    """Empty for a run that has nothing to say across its tasks."""
+    board, data = boards.overall_board(results, say), results.data
+    section = Section(
+        say("overall"), "", say.notes(data["findings"]), [board] if board else [], say.notes(data["notices"])
+    )
+    return [section] if section.sentences or section.tables or section.notices else []
+
+
+def task_section(results: Stored, name: str, say: Voice) -> Section:
+    task = results.tasks[name]
+    board = boards.task_board(results, task, say)
+    return Section(name, boards.about_task(task, say), say.notes(task["findings"]), [board], say.notes(task["notices"]))
+
+
+def brief(results: Stored, say: Voice) -> list[Section]:
+    """For the terminal and notebooks. The overall board comes last, where the eye lands."""
+    sections = []
+    for name, task in results.tasks.items():
+        sections.append(section := task_section(results, name, say))
+        section.tables += boards.slice_tables(task, say, most=6)
+        if any(about["rated_twice"] for about in task["agreement"].values()):
+            section.tables.append(details.agreement_table(task, say))
+        if "verified" in task:
+            section.tables.append(details.verification_table(task, say))
+        if task["language"]:  # where tokenizers and models decide the number
+            section.small_print = [text for text in details.signatures(task).values() if "|" in text]
+    return sections + overall_section(results, say)
+
+
+def whole(results: Stored, say: Voice, *, everything: bool = False) -> list[Section]:
+    """For exports. `everything` lifts the limits that keep a printed report short."""
+    most, sections = None if everything else _MOST_ROWS, overall_section(results, say)
+    for name, task in results.tasks.items():
+        sections.append(section := task_section(results, name, say))
+        section.tables += boards.slice_tables(task, say, None if everything else MOST_SLICES)
+        if "confusion" in task:
+            models = boards.model_order(task)[: None if everything else MOST_MODELS_DRAWN]
+            section.tables += [details.confusion_table(task, model, say) for model in models]
+        section.tables += [*details.label_tables(task, say, most), *details.rating_tables(task, say, most)]
+        section.tables += details.method_tables(task, say, most)
+        if everything and task["comparisons"]:
+            section.tables.append(boards.pairs_table(task, say))
+    return [*sections, Section(say("method"), tables=[details.versions_table(results, say)])]
