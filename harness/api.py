@@ -1,0 +1,209 @@
+"""The Python API."""
+
+import io
+import re
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from harness.config.document import Document
+from harness.config.fields import tidy_name
+from harness.config.run import RunConfig
+from harness.errors import Problems, bad, quote, suggest
+from harness.files import write_whole
+from harness.messages import ReportLanguage
+from harness.pipeline import Options, run_plan
+from harness.plan import load_plan, plan_of_task
+from harness.reports import ReportFormat, render
+from harness.results.folder import check_destination, find_results, save
+from harness.results.stored import Stored, read_results
+from harness.sources.table import Table
+
+if TYPE_CHECKING:
+    import pandas
+
+    from harness.decisions.gate import Gate
+
+AnyPath = str | PathLike[str]
+
+
+class Results(Stored):
+    """A run's results. `data` is the content of results.json, and `tasks` is its part for each task."""
+
+    def save(self, out: AnyPath | None = None, *, language: ReportLanguage = "en", examples: bool = True) -> Path:
+        """Write results.json, items.parquet and report.html, by default to a new folder under results/."""
+        return save(
+            self,
+            self.report("html", language=language, examples=examples),
+            None if out is None else Path(out),
+        )
+
+    def report(
+        self,
+        format: ReportFormat = "html",
+        to: AnyPath | None = None,
+        *,
+        language: ReportLanguage = "en",
+        examples: bool = True,
+    ) -> bytes:
+        for value, kind in ((format, ReportFormat), (language, ReportLanguage)):
+            if value not in get_args(kind):
+                raise bad(f"there is no report in {quote(value)}", suggest(str(value), get_args(kind)))
+        content = render(self, format, language, examples=examples)
+        if to is not None:
+            write_whole(Path(to), content, overwrite=True)
+        return content
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each task, model and metric."""
+        import pandas
+
+        rows = [
+            [
+                name,
+                model,
+                metric,
+                entry["value"],
+                entry["low"],
+                entry["high"],
+                *(entry["rank"] or (None, None)),
+                entry["top"],
+                entry["n"],
+            ]
+            for name, task in self.tasks.items()
+            for model, own in task["scores"].items()
+            for metric, entry in own.items()
+        ]
+        frame = pandas.DataFrame(
+            rows,
+            columns=["task", "model", "metric", "value", "low", "high", "rank_from", "rank_to", "top", "n"],
+        )
+        return frame.astype({"value": float, "low": float, "high": float, "rank_from": "Int64", "rank_to": "Int64"})
+
+    def compare(self, a: str, b: str, *, language: ReportLanguage = "en") -> str:
+        """What `harness compare` prints, as Markdown."""
+        from harness.decisions.compare import compare
+        from harness.reports.markdown import markdown_of
+        from harness.reports.voice import Voice
+
+        return markdown_of(compare(self, a, b, Voice(language)))
+
+    def gate(self, model: str, baseline: str | None = None, margin: float | None = None) -> "Gate":
+        from harness.decisions.gate import gate
+
+        return gate(self, model, baseline, margin)
+
+    def __repr__(self) -> str:
+        from harness.reports.outline import brief
+        from harness.reports.terminal import show
+        from harness.reports.voice import Voice
+
+        show(brief(self, Voice()), text := io.StringIO(), text)
+        return text.getvalue().rstrip()
+
+    def _repr_html_(self) -> str:
+        from harness.reports.html.notebook import notebook_html
+
+        return notebook_html(self)
+
+
+def run(
+    path: AnyPath,
+    out: AnyPath | None = None,
+    *,
+    cache: bool = True,
+    verify: bool = False,
+    device: str = "auto",
+    cluster: str | None = None,
+) -> Results:
+    """Score a run config or a task file. Files are written only if `out` is given, or by `Results.save`."""
+    if out is not None:
+        check_destination(Path(out))
+    results = Results(*run_plan(load_plan(Path(path), _checked(device)), Options(cache, verify, cluster)))
+    if out is not None:
+        results.save(out)
+    return results
+
+
+def score(
+    outputs: Any,
+    references: Any = None,
+    *,
+    inputs: Any = None,
+    metadata: Any = None,
+    baseline: str | None = None,
+    seed: int = 0,
+    statistics: bool = True,
+    cache: bool = True,
+    verify: bool = False,
+    device: str = "auto",
+    cluster: str | None = None,
+    **task: Any,
+) -> Results:
+    """Score one task. Other keywords are those of a task file, such as `type`, `language` and `metrics`.
+
+    `outputs` is a list of answers, or a dict of such lists by model. `references` has an entry for each
+    item: one reference or a list of them. `metadata` is a dict of columns. A Path, or a list of Paths,
+    names files instead. `statistics=False` leaves out intervals, tests and ranks.
+    """
+    tables: dict[str, Table] = {}
+
+    def source(name: str, values: Any, **more: str) -> Any:
+        if isinstance(values, Path) or (isinstance(values, list) and values and isinstance(values[0], Path)):
+            return values
+        tables[name] = _table(name, values)
+        return {"path": name, **more}
+
+    with Problems() as problems:
+        for key, values in (("references", references), ("inputs", inputs), ("metadata", metadata)):
+            if values is not None:
+                with problems.gather():
+                    task[key] = source(key, values)
+        if hasattr(outputs, "keys"):
+            names = {model: tidy_name(str(model)) for model in outputs.keys()}  # noqa: SIM118 (a data frame too)
+            task["outputs"] = [
+                source(f"outputs[{model!r}]", outputs[model], model=name) for model, name in names.items()
+            ]
+        else:
+            task["outputs"] = source("outputs", outputs, model="model")
+        config = Document({}).validate(RunConfig, {"tasks": [], "baseline": baseline, "seed": seed})
+    plan = plan_of_task(Document(task), config, _checked(device))
+    plan.tasks[0].in_memory = tables
+    return Results(*run_plan(plan, Options(cache, verify, cluster, statistics)))
+
+
+def load(folder: AnyPath | None = None) -> Results:
+    """Stored results: a run's folder, or the newest run in a folder of runs (by default results/)."""
+    return Results(*read_results(find_results(None if folder is None else Path(folder))))
+
+
+def _checked(device: str) -> str:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,3})?", device):
+        raise bad(f"there is no device {quote(device)}", "Use auto, cpu, mps, cuda or cuda:N.")
+    return device
+
+
+def _cells(name: str, values: Any) -> list[Any]:
+    if isinstance(values, str | bytes | set | Mapping) or not isinstance(values, Iterable):
+        raise bad(
+            f"this is a {type(values).__name__}",
+            "Give a list with an entry for each item, or a Path to a file.",
+            name,
+        )
+    if hasattr(values, "isna"):  # pandas has several ways to say that a value is missing
+        values = values.astype(object).where(~values.isna(), None)
+    cells = values.tolist() if hasattr(values, "tolist") else list(values)
+    if set(map(type, cells)) <= {str}:
+        return cells
+    return [list(cell) if isinstance(cell, tuple) or getattr(cell, "ndim", 0) else cell for cell in cells]
+
+
+def _table(name: str, values: Any) -> Table:
+    if name != "metadata" or not hasattr(values, "keys"):
+        cells = _cells(name, values)
+        return Table.of_records(name, cells, range(1, len(cells) + 1), "item")
+    columns = {str(key): _cells(f"{name}[{key!r}]", values[key]) for key in values.keys()}  # noqa: SIM118
+    if len(lengths := set(map(len, columns.values()))) != 1:
+        raise bad("its columns differ in length", "Give each an entry for every item.", name)
+    return Table(name, columns, range(1, lengths.pop() + 1), "item")

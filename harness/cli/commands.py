@@ -1,0 +1,257 @@
+"""Arguments in, exit status out."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Exit, Option, Typer
+
+from harness.cli.options import (
+    Cluster,
+    Config,
+    Device,
+    Language,
+    NoCache,
+    NoExamples,
+    Out,
+    ResultsFolder,
+    Verify,
+)
+from harness.display import one_line
+from harness.version import VERSION
+
+if TYPE_CHECKING:
+    from harness.api import Results
+
+app = Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def tell(message: str) -> None:
+    print(one_line(message), file=sys.stderr)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(VERSION)
+        raise Exit
+
+
+@app.callback()
+def harness(
+    version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Leaderboards for language-model outputs that say which differences are real.
+
+    Exit status: 0 fine, 1 a gate or --verify failed, 2 bad input, 3 a gate is inconclusive.
+    """
+
+
+@app.command()
+def run(
+    config: Config,
+    out: Out = None,
+    no_cache: NoCache = False,
+    verify: Verify = False,
+    device: Device = "auto",
+    cluster: Cluster = None,
+    language: Language = "en",
+    no_examples: NoExamples = False,
+) -> None:
+    """Score a config and write results and a report."""
+    from harness import api
+    from harness.results.folder import check_destination
+
+    check_destination(out)
+    results = api.run(config, cache=not no_cache, verify=verify, device=device, cluster=cluster)
+    _finish(results, out, language, no_examples)
+
+
+@app.command()
+def score(
+    references: Annotated[Path, Argument(help="A file of references.")],
+    outputs: Annotated[list[Path], Argument(help="A file for each model, named by its stem.")],
+    type: Annotated[
+        Literal["summarization", "translation", "generation", "classification", "regression"],
+        Option(help="Chooses the metrics."),
+    ],
+    language: Annotated[str | None, Option(help="Of the outputs, such as en or ja.")] = None,
+    metric: Annotated[list[str] | None, Option(help="In place of the type's metrics; may be repeated.")] = None,
+    positive: Annotated[str | None, Option(help="The label to find, in classification.")] = None,
+    baseline: Annotated[str | None, Option(help="The model in production.")] = None,
+    out: Out = None,
+    no_cache: NoCache = False,
+    verify: Verify = False,
+    device: Device = "auto",
+    cluster: Cluster = None,
+    report_language: Language = "en",
+    no_examples: NoExamples = False,
+) -> None:
+    """Score files without a config."""
+    from harness import api
+    from harness.results.folder import check_destination
+
+    check_destination(out)
+    task = {"type": type, "language": language, "metrics": metric, "positive": positive}
+    results = api.score(
+        outputs,
+        references,
+        baseline=baseline,
+        cache=not no_cache,
+        verify=verify,
+        device=device,
+        cluster=cluster,
+        **task,
+    )  # type: ignore[arg-type]
+    _finish(results, out, report_language, no_examples)
+
+
+def _finish(results: "Results", out: Path | None, language: Literal["en", "ja"], no_examples: bool) -> None:
+    from harness.reports.outline import brief
+    from harness.reports.terminal import show
+    from harness.reports.voice import Voice
+
+    try:
+        folder = results.save(out, language=language, examples=not no_examples)
+    finally:  # the boards are shown even if they cannot be saved, and saved even if nobody reads them
+        show(brief(results, Voice(language)))
+    tell(f"Report: {folder / 'report.html'}")
+    checks = [check for task in results.tasks.values() for check in task.get("verified", {}).values() if check]
+    if not all(check["passed"] for check in checks):
+        tell("error: a score differs from its package's by more than the tolerance.")
+        raise Exit(1)
+
+
+@app.command()
+def check(config: Config) -> None:
+    """Read and pair everything, and list every problem."""
+    from harness.cli.overview import checked_sections
+    from harness.plan import load_plan
+    from harness.reports.terminal import show
+
+    show(checked_sections(load_plan(config)))
+    tell("No problems found.")
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(help="Where your references and outputs are.")] = Path(),
+    to: Annotated[Path | None, Option(help="The task file to write.", show_default="FOLDER/task.yaml")] = None,
+) -> None:
+    """Draft a task file from the files in a folder."""
+    from harness.drafting.draft import write_draft
+
+    path, problems = write_draft(folder, to)
+    for problem in problems:
+        tell(f"still to mend: {problem}")
+    tell(f"Wrote {path}. Read the lines marked `guessed`, then run: harness run {path}")
+
+
+@app.command()
+def report(
+    results: Annotated[Path | None, Argument(help="A run's folder.", show_default="the newest in results/")] = None,
+    format: Annotated[
+        Literal["html", "markdown", "csv", "xlsx", "latex"] | None, Option(show_default="by --to, else html")
+    ] = None,
+    to: Annotated[Path | None, Option(help="The file to write.", show_default="standard output")] = None,
+    language: Language = "en",
+    no_examples: NoExamples = False,
+) -> None:
+    """Render stored results again."""
+    from harness.cli.exporting import export
+
+    if written := export(results, format, to, language, examples=not no_examples):
+        tell(f"Wrote {written}")
+
+
+@app.command()
+def compare(
+    a: str,
+    b: str,
+    results: ResultsFolder = None,
+    items: Annotated[int, Option(min=0, help="How many items to show where each is furthest ahead.")] = 3,
+    language: Language = "en",
+) -> None:
+    """Two models: differences, verdicts and examples."""
+    from harness.decisions.compare import compare
+    from harness.reports.terminal import show
+    from harness.reports.voice import Voice
+    from harness.results.folder import open_results
+
+    show(compare(open_results(results), a, b, Voice(language), items))
+
+
+@app.command()
+def gate(
+    model: str,
+    results: ResultsFolder = None,
+    baseline: Annotated[str | None, Option(show_default="the run config's")] = None,
+    margin: Annotated[float | None, Option(help="The loss you accept, in place of each task's.")] = None,
+    junit: Annotated[Path | None, Option(help="Also write JUnit XML here.")] = None,
+    language: Language = "en",
+) -> None:
+    """Pass or fail a model against the baseline, for CI."""
+    from harness.decisions.gate import gate
+    from harness.files import write_whole
+    from harness.results.folder import open_results
+
+    outcome = gate(open_results(results), model, baseline, margin)
+    if junit:
+        write_whole(junit, outcome.junit(), overwrite=True)
+    print(outcome.markdown(language), end="")
+    raise Exit(outcome.exit_status)
+
+
+@app.command()
+def sample(
+    config: Config,
+    to: Annotated[
+        Path | None, Option(help="An .xlsx or .csv file.", show_default="the task's unwritten ratings file")
+    ] = None,
+    items: Annotated[int, Option(min=1, help="How many items; each is rated for every model.")] = 30,
+    task: Annotated[str | None, Option(help="Which task, if the config has several.")] = None,
+    language: Language = "en",
+) -> None:
+    """Write a blind sheet for raters, and its key."""
+    from harness.plan import load_plan
+    from harness.sampling import write_sheet
+
+    for line in write_sheet(load_plan(config), task, to, items, language):
+        tell(line)
+
+
+@app.command()
+def generate(
+    config: Annotated[Path, Argument(help="A run config whose models have endpoints.")],
+    model: Annotated[list[str] | None, Option(help="Only this model; may be repeated.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="Only the first so many items of each task.")] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show the count and the first prompt, and send nothing.")
+    ] = False,
+) -> None:
+    """Fill missing outputs from model endpoints."""
+    from harness.generation.jobs import plan_jobs
+    from harness.generation.sending import preview, send_all
+    from harness.plan import load_plan
+
+    jobs = plan_jobs(load_plan(config), model or [], limit)
+    if dry_run:
+        print(preview(jobs))
+    else:
+        send_all(jobs, tell)
+
+
+@app.command()
+def metrics(name: Annotated[str | None, Argument(help="Show only this metric.")] = None) -> None:
+    """List the metrics, and when to choose each."""
+    from harness.cli.overview import metric_sections
+    from harness.reports.terminal import show
+
+    show(metric_sections(name))
+
+
+@app.command()
+def schema(kind: Annotated[Literal["task", "run"], Argument()] = "task") -> None:
+    """Print the JSON Schema of a task file or run config."""
+    from harness.schema import schema_text
+
+    print(schema_text(kind), end="")

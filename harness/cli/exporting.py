@@ -1,0 +1,37 @@
+"""Where `harness report` puts what it renders."""
+
+import sys
+from pathlib import Path
+from typing import cast
+
+from harness.errors import bad
+from harness.files import write_whole
+from harness.messages import ReportLanguage
+from harness.reports import EXTENSIONS, ReportFormat, render
+from harness.results.folder import find_results, open_results
+from harness.results.stored import ITEMS, RESULTS
+
+
+def export(
+    results: Path | None,
+    format: ReportFormat | None,
+    to: Path | None,
+    language: ReportLanguage,
+    *,
+    examples: bool,
+) -> Path | None:
+    """Returns the file that was written, or None for standard output."""
+    by_extension = {extension: name for name, extension in EXTENSIONS.items()}
+    format = format or cast(ReportFormat, by_extension.get(to.suffix.lower() if to else "", "html"))
+    folder = find_results(results)
+    if to is None and (format == "xlsx" or (format == "html" and sys.stdout.isatty())):
+        to = folder / f"report{'' if language == 'en' else f'.{language}'}{EXTENSIONS[format]}"
+    if to and to.resolve() in {(folder / name).resolve() for name in (RESULTS, ITEMS)}:
+        raise bad("this file holds the results themselves", "Choose another --to.", to)
+    content = render(open_results(folder), format, language, examples=examples)
+    if to:
+        write_whole(to, content, overwrite=True)
+    else:
+        sys.stdout.buffer.write(content)
+        sys.stdout.flush()
+    return to

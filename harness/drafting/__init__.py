@@ -1,0 +1,1 @@
+"""Drafting a task file from the files in a folder."""
