@@ -156,9 +156,7 @@ def central_sentence(text: str) -> str:
     """Return the sentence whose character bigrams overlap most (Jaccard) with the other sentences'."""
     sentences = japanese_sentences(text)
     bigrams = [{sentence[i : i + 2] for i in range(len(sentence) - 1)} for sentence in sentences]
-    overlaps = [
-        sum(len(own & other) / len(own | other) for other in bigrams if other is not own) for own in bigrams
-    ]
+    overlaps = [sum(len(own & other) / len(own | other) for other in bigrams if other is not own) for own in bigrams]
     return sentences[overlaps.index(max(overlaps))]
 
 

@@ -1,0 +1,5 @@
+type: summarization
+language: ja
+references: demo/japanese/items.jsonl
+outputs: demo/japanese/outputs/{model}.jsonl
+slices: [topic]
