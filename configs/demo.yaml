@@ -1,4 +1,4 @@
-# Every kind of task on small example data. tasks/demo/README.md says how each file was made.
+description: Example texts written by a language model, with made-up prices. tasks/demo/README.md says how each file was made.
 tasks:
   - ../tasks/news-summary.yaml
   - ../tasks/en-de.yaml

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 ReportLanguage = Literal["en", "ja"]
 Note = dict[str, Any]  # key, args and the English text: stored with results, and worded again when shown
-_NAMES_SHOWN = 8
+_NAMES_SHOWN = 5
 
 
 @cache
@@ -33,7 +33,7 @@ def wording(stored: Note, language: str) -> str:
 
 def _word(value: Any, language: str) -> Any:
     if isinstance(value, list):
-        names = say("list_separator", language).join(map(str, value[:_NAMES_SHOWN]))
-        rest = len(value) - _NAMES_SHOWN
-        return say("list_with_more", language, names=names, rest=rest) if rest > 0 else names
+        rest = len(value) - _NAMES_SHOWN if len(value) > _NAMES_SHOWN + 1 else 0
+        names = say("list_separator", language).join(map(str, value[: len(value) - rest]))
+        return say("list_with_more", language, names=names, rest=rest) if rest else names
     return f"{value:,}" if isinstance(value, int) else value

@@ -70,6 +70,7 @@ def run_plan(plan: RunPlan, options: Options) -> Parts:
         "harness": VERSION,
         "run": uuid.uuid4().hex,
         "name": plan.name,
+        "description": config.description,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "seed": config.seed,
         "draws": draws,

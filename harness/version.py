@@ -7,6 +7,9 @@ VERSION = "0.1.0"
 
 @cache
 def version_of(package: str) -> str:
-    from importlib.metadata import version
+    from importlib.metadata import PackageNotFoundError, version
 
-    return version(package)
+    try:
+        return version(package)
+    except PackageNotFoundError:  # a run needs only the packages of its own metrics
+        return "not installed"

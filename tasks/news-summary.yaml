@@ -1,3 +1,4 @@
+description: The ratings are model-labelled examples of the format. No person rated these summaries.
 type: summarization
 language: en
 references: demo/summary/items.jsonl
@@ -8,7 +9,7 @@ metrics:
   - rouge1
   - rouge2
   - bertscore: {model: distilbert/distilbert-base-uncased}
-ratings:  # model-labelled examples of the format; no person rated these
+ratings:
   path: demo/summary/ratings.csv
   criteria:
     helpfulness: {scale: [1, 5]}

@@ -1,4 +1,4 @@
-# Simulated: no model ran and no user exists.
+description: "Simulated data: no model ran, and no user exists."
 type: outcomes
 outcomes: demo/trial/trial.csv
 users: 10000

@@ -85,6 +85,7 @@ class RunConfig(Strict):
     """Several tasks, and facts about the models."""
 
     name: Name | None = Field(None, description="By default, the file's stem.")
+    description: str = Field("", description="Shown at the top of the report.")
     tasks: Annotated[
         list[TaskEntry],
         BeforeValidator(

@@ -58,6 +58,7 @@ class TaskConfig(Strict):
     """One task: what to pair, and how to score it."""
 
     name: Name | None = Field(None, description="By default, the file's stem.")
+    description: str = Field("", description="Shown above the board.")
     type: TaskType
     language: str | None = Field(None, description="Of the outputs, such as en, ja or zh-TW.")
     references: Sources = []

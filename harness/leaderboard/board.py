@@ -28,7 +28,7 @@ def build_board(task: Task, rows: list[Array], seed: int, draw_count: int, curre
     paired, config, models = task.paired, task.plan.config, task.paired.items.models
     notices = [*paired.notices, *_review(task, rows)]
     draws = Draws(paired.groups, seed, paired.strata, draw_count)
-    estimates, pairs = _estimate_and_compare(task.metrics, rows, draws)
+    estimates, pairs = estimate_and_compare(task.metrics, rows, draws)
     scores = by_model(models, estimates)
     for position, own in enumerate(scores.values()):
         for name, entry in own.items():
@@ -36,6 +36,7 @@ def build_board(task: Task, rows: list[Array], seed: int, draw_count: int, curre
     primary = next(estimate for estimate in estimates if estimate.metric.name == task.primary)
     stored: dict[str, Any] = {
         "type": config.type,
+        "description": config.description,
         "language": config.language,
         "primary": task.primary,
         "weight": task.plan.weight,
@@ -67,7 +68,7 @@ def build_board(task: Task, rows: list[Array], seed: int, draw_count: int, curre
     return Board(task, stored, primary, pairs.get(task.primary))
 
 
-def _estimate_and_compare(
+def estimate_and_compare(
     metrics: list[Metric], rows: list[Array], draws: Draws
 ) -> tuple[list[Estimate], dict[str, Pairs]]:
     shared = [SharedItems(metric, own, draws) for metric, own in zip(metrics, rows, strict=True)]

@@ -109,7 +109,7 @@ def _verdict(automatic: list[Estimate], criterion: Estimate, levels: list[_Level
     taus = level.evaluated[:, _KENDALL] * signs[:, None]
     best = int(np.nanargmax(taus[:, 0]))
     low, high = (each[best, _KENDALL] for each in level.intervals())
-    about |= {"metric": automatic[best].metric.name, "tau": f"{taus[best, 0]:.2f}"}
+    about |= {"metric": automatic[best].metric.name, "tau": f"{taus[best, 0]:.2f}", "level": level.name}
     if not (low if signs[best] > 0 else -high) > 0:
         return note("tracking_none", **about)
     first, second = np.triu_indices(len(taus), 1)

@@ -26,8 +26,11 @@ def best_first(values: dict[str, float | None], sign: int = 1) -> list[str]:
 
 
 def model_order(task: Task) -> list[str]:
-    primary = task["primary"]
-    return best_first({model: own[primary]["value"] for model, own in task["scores"].items()}, sign_of(task, primary))
+    """By the primary metric; ties and models without a score go by the next one."""
+    order = list(task["scores"])
+    for metric in reversed(ranked_metrics(task)[:2]):
+        order = best_first({model: task["scores"][model][metric]["value"] for model in order}, sign_of(task, metric))
+    return order
 
 
 def digits_of(task: Task, metric: str) -> int:
@@ -125,6 +128,7 @@ def slice_tables(task: Task, say: Voice, most: int | None = None) -> Iterable[Ta
                 *(score_of(slices[name]["scores"][model][metric], digits, slices[name]["items"]) for name in names),
             ]
             for model in model_order(task)
+            if task["scores"][model][metric]["value"] is not None
         ]
         columns = [say("model"), *(f"{name or say('blank')} ({slices[name]['items']:,})" for name in names)]
         caption = with_remainder(say("slices_key", metric=say.metric(metric)), len(names), len(slices), say)

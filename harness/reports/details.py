@@ -139,7 +139,13 @@ def signatures(task: Task) -> dict[str, str]:
 def verification_table(task: Task, say: Voice) -> Table:
     checks = {name: check for name, check in task["verified"].items() if check}
     rows: list[list[Cell]] = [
-        [name, each["package"], f"{each['difference']:.1e}", say("passed" if each["passed"] else "failed"), each["left_out"]]
+        [
+            name,
+            each["package"],
+            f"{each['difference']:.1e}",
+            say("passed" if each["passed"] else "failed"),
+            each["left_out"],
+        ]
         for name, each in checks.items()
     ]
     others = [name for name in task["verified"] if name not in checks]

@@ -68,7 +68,7 @@ def _table(table: Table) -> list[str]:
         lines += [
             rf"{{\footnotesize\begin{{longtable}}{{{aligns}}}",
             r"\toprule",
-            " & ".join(map(escape, part.columns)) + r" \\",
+            " & ".join(map(escape, part.headings)) + r" \\",
         ]
         lines += [r"\midrule", r"\endhead", *(" & ".join(map(_cell, row)) + r" \\" for row in part.all_rows)]
         lines += [r"\bottomrule", r"\end{longtable}}"]

@@ -103,9 +103,10 @@ class Table:
             footer = [row for row in self.footer if any(row[column] for column in part if column >= self.keys)]
             yield Table(
                 self.title,
-                [self.headings[column] for column in part],
+                [self.columns[column] for column in part],
                 [[row[column] for column in part] for row in self.rows],
                 keys=sum(column < self.keys for column in part),
+                lower_is_better=frozenset(at for at, column in enumerate(part) if column in self.lower_is_better),
                 footer=[[row[column] for column in part] for row in footer],
             )
 

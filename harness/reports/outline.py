@@ -22,7 +22,8 @@ def overall_section(results: Stored, say: Voice) -> list[Section]:
 def task_section(results: Stored, name: str, say: Voice) -> Section:
     task = results.tasks[name]
     board = boards.task_board(results, task, say)
-    return Section(name, boards.about_task(task, say), say.notes(task["findings"]), [board], say.notes(task["notices"]))
+    sentences = [*filter(None, [task["description"]]), *say.notes(task["findings"])]
+    return Section(name, boards.about_task(task, say), sentences, [board], say.notes(task["notices"]))
 
 
 def brief(results: Stored, say: Voice) -> list[Section]:

@@ -5,7 +5,7 @@ import sys
 from typing import TextIO
 
 from rich import box
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
@@ -27,30 +27,34 @@ def console_for(stream: TextIO) -> Console:
 
 
 def show(sections: list[Section], stream: TextIO | None = None, notices: TextIO | None = None) -> None:
-    console, aside = console_for(stream or sys.stdout), console_for(notices or sys.stderr)
-    said: set[str] = set()
+    console = console_for(stream or sys.stdout)
+    explained: set[str] = set()
     for section in sections:
         if section.tables or section.sentences:
             console.print(Text.assemble((one_line(section.title), "bold"), (f"  {section.subtitle}".rstrip(), "dim")))
         for index, table in enumerate(section.tables):
             show_table(console, table)
-            if table.caption and table.caption not in said:
-                console.print(Text(one_line(table.caption), "dim"))
-                said.add(table.caption)
+            if table.caption and table.caption not in explained:
+                _show_prose(console, [table.caption], "dim")
+                explained.add(table.caption)
             if index == 0 and section.sentences:
                 console.print()
-                _show_sentences(console, section.sentences)
+                _show_prose(console, section.sentences)
         if not section.tables:
-            _show_sentences(console, section.sentences)
+            _show_prose(console, section.sentences)
         if section.small_print:
-            console.print(Text("\n".join(["", *map(one_line, section.small_print)]), "dim"), overflow="fold")
-        _show_sentences(aside, [f"note: {notice}" for notice in section.notices])
+            console.print()
+            _show_prose(console, section.small_print, "dim")
+        for notice in section.notices:
+            print(f"note: {one_line(notice)}", file=notices or sys.stderr)
         console.print()
 
 
-def _show_sentences(console: Console, sentences: list[str]) -> None:
-    for sentence in sentences:
-        console.print(Text(one_line(sentence)))
+def _show_prose(console: Console, sentences: list[str], style: str = "") -> None:
+    for sentence in map(one_line, sentences):
+        # Japanese may break anywhere, and breaking it at its few spaces leaves lines half empty.
+        wide = cell_len(sentence) > 1.2 * len(sentence)
+        console.print(Text("\n".join(chop_cells(sentence, console.width)) if wide else sentence, style))
 
 
 def _text(cell: Cell, starred: bool) -> Text:
@@ -89,7 +93,7 @@ def show_table(console: Console, table: Table) -> None:
     widths = list(map(width_of, range(len(table.columns))))
     for index, part in enumerate(table.split(widths.__getitem__, console.width + _GAP)):
         grid = Grid(box=_RULE, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for column, heading in enumerate(part.columns):
+        for column, heading in enumerate(part.headings):
             grid.add_column(
                 Text(one_line(heading)),
                 justify="right" if part.holds(column, Number) else "left",

@@ -20,9 +20,12 @@ class Voice:
     def note(self, stored: Note) -> str:
         if not self.quotes_texts and (private := f"{stored['key']}_private") in catalogue():
             stored = stored | {"key": private}
-        if "metric" in stored["args"]:
-            stored = stored | {"args": stored["args"] | {"metric": self.metric(stored["args"]["metric"])}}
-        return wording(stored, self.language)
+        args = dict(stored["args"])
+        if "metric" in args:
+            args["metric"] = self.metric(args["metric"])
+        if "level" in args:
+            args["level"] = self(f"level_{args['level']}")
+        return wording(stored | {"args": args}, self.language)
 
     def notes(self, stored: list[Note]) -> list[str]:
         return list(map(self.note, stored))

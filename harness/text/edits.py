@@ -39,19 +39,21 @@ def _count(ids: Array, bounds: Array, reference_items: Array, items: int, out: A
 
 @kernel
 def _edits(given: Array, wanted: Array) -> int:
-    band = _band(len(given), len(wanted))
-    costs = np.empty(band[-1, 2] + band[-1, 1], np.int32)
-    for column in range(len(wanted) + 1):
-        costs[column] = column
-    trial_costs, moved = costs.copy(), given.copy()
-    moves = trials = 0
+    rows, columns = len(given), len(wanted)
+    band, band_behind = _bands(rows, columns)
+    ahead, behind = _first_row(band), _first_row(band_behind)
+    trial, moved, wanted_behind = ahead.copy(), given.copy(), wanted[::-1].copy()
+    moves, trials, top = 0, 0, np.int64(0)
     while True:
-        distance = _fill(given, wanted, band, costs, costs, np.int64(0))
-        aligned, given_errors, wanted_errors = _align(given, wanted, band, costs)
+        # A move changes few rows, so the costs up to those and the costs from those on are worked out once.
+        _fill(given, wanted, band, ahead, top, rows)
+        _fill(given[::-1].copy(), wanted_behind, band_behind, behind, top, rows - 1)  # no move ends at row 0
+        distance = int(ahead[-1])
+        aligned, given_errors, wanted_errors = _align(given, wanted, band, ahead)
         best = (0, 0, 0, 0)  # gain, length, -start, -target: the greatest wins
-        for start in range(len(given)):
-            for match in range(max(0, start - _FARTHEST_MOVE), min(len(wanted), start + _FARTHEST_MOVE + 1)):
-                for length in range(1, min(_LONGEST_PHRASE, len(given) - start, len(wanted) - match) + 1):
+        for start in range(rows):
+            for match in range(max(0, start - _FARTHEST_MOVE), min(columns, start + _FARTHEST_MOVE + 1)):
+                for length in range(1, min(_LONGEST_PHRASE, rows - start, columns - match) + 1):
                     if given[start + length - 1] != wanted[match + length - 1]:
                         break
                     if (
@@ -64,8 +66,11 @@ def _edits(given: Array, wanted: Array) -> int:
                         target = aligned[match + offset]
                         if offset and target == aligned[match + offset - 1]:
                             continue
-                        _move(given, start, length, target, moved)
-                        gain = distance - _fill(moved, wanted, band, costs, trial_costs, min(start, target))
+                        first, stop = _move(given, start, length, target, moved)
+                        for stored in range(band[first, 2] + band[first, 0], band[first, 2] + band[first, 1]):
+                            trial[stored] = ahead[stored]
+                        _fill(moved, wanted, band, trial, first, stop)
+                        gain = distance - _meet(trial, behind, band, stop)
                         if (gain, length, -start, -target) > best:
                             best = (gain, length, -start, -target)
                         trials += 1
@@ -73,17 +78,19 @@ def _edits(given: Array, wanted: Array) -> int:
                         return moves + distance
         if best[0] <= 0:
             return moves + distance
-        _move(given, -best[2], best[1], -best[3], moved)
-        given, moved = moved, given
+        first, stop = _move(given, -best[2], best[1], -best[3], moved)
+        for position in range(first, stop):
+            given[position] = moved[position]
         moves += 1
 
 
 @kernel
-def _band(rows: int, columns: int) -> Array:
-    """For each row of the cost table: its first column, its end, and where its column 0 would be stored."""
+def _bands(rows: int, columns: int) -> tuple[Array, Array]:
+    """For each row of the cost table: its first column, its end, and where its column 0 would be stored.
+    The second band is the first turned end for end, so that its table is stored in the reverse order."""
     ratio = columns / rows
     beam = math.ceil(ratio / 2 + _BEAM) if ratio / 2 > _BEAM else _BEAM
-    band = np.zeros((rows + 1, 3), np.int64)
+    band, turned = np.zeros((rows + 1, 3), np.int64), np.zeros((rows + 1, 3), np.int64)
     stored = band[0, 1] = columns + 1
     for row in range(1, rows + 1):
         diagonal = math.floor(row * ratio)
@@ -91,7 +98,18 @@ def _band(rows: int, columns: int) -> Array:
         end = columns + 1 if row == rows else min(columns + 1, diagonal + beam)
         band[row, 0], band[row, 1], band[row, 2] = first, end, stored - first
         stored += end - first
-    return band
+    for row in range(rows + 1):
+        turned[rows - row, 0], turned[rows - row, 1] = columns + 1 - band[row, 1], columns + 1 - band[row, 0]
+        turned[rows - row, 2] = stored - 1 - band[row, 2] - columns
+    return band, turned
+
+
+@kernel
+def _first_row(band: Array) -> Array:
+    costs = np.empty(band[-1, 2] + band[-1, 1], np.int32)
+    for column in range(band[0, 1]):
+        costs[column] = column
+    return costs
 
 
 @inlined
@@ -100,19 +118,26 @@ def _cost(costs: Array, band: Array, row: int, column: int) -> int:
 
 
 @kernel
-def _fill(given: Array, wanted: Array, band: Array, known: Array, costs: Array, same: int) -> int:
-    """The edit distance within the band. Rows up to `same` are taken from `known`."""
-    for stored in range(band[same, 2] + band[same, 0], band[same, 2] + band[same, 1]):
-        costs[stored] = known[stored]
-    for row in range(same + 1, len(given) + 1):
-        first, word = band[row, 0], given[row - 1]
+def _fill(given: Array, wanted: Array, band: Array, costs: Array, known: int, last: int) -> None:
+    """Edit distances within the band, for the rows after `known` up to `last`."""
+    for row in range(known + 1, last + 1):
+        first, end, here, word = band[row, 0], band[row, 1], band[row, 2], given[row - 1]
+        above_end, there = band[row - 1, 1], band[row - 1, 2]
         left, diagonal = _FAR, _cost(costs, band, row - 1, first - 1)
-        for column in range(first, band[row, 1]):
-            above = _cost(costs, band, row - 1, column)
-            differs = column == 0 or word != wanted[np.uint64(column - 1)]
+        for column in range(first, end):
+            above = costs[np.uint64(there + column)] if column < above_end else _FAR
+            differs = word != wanted[np.uint64(max(column - 1, 0))]
             left = min(min(diagonal + differs, above + 1), left + 1)
-            costs[np.uint64(band[row, 2] + column)], diagonal = left, above
-    return int(costs[-1])
+            costs[np.uint64(here + column)], diagonal = left, above
+
+
+@inlined
+def _meet(ahead: Array, behind: Array, band: Array, row: int) -> int:
+    """The cheapest way through the table, which crosses this row somewhere."""
+    cheapest = _FAR
+    for stored in range(band[row, 2] + band[row, 0], band[row, 2] + band[row, 1]):
+        cheapest = min(cheapest, ahead[stored] + behind[len(behind) - 1 - stored])
+    return cheapest
 
 
 @kernel
@@ -139,13 +164,14 @@ def _align(given: Array, wanted: Array, band: Array, costs: Array) -> tuple[Arra
     return aligned, given_errors, wanted_errors
 
 
-@kernel
-def _move(words: Array, start: int, length: int, target: int, out: Array) -> None:
-    """The words with one phrase taken out and put back at the target."""
+@inlined
+def _move(words: Array, start: int, length: int, target: int, out: Array) -> tuple[int, int]:
+    """Take one phrase out and put it back at the target. Only the span that changes is written, and returned."""
     landing = target - length if target > start + length else min(target, len(words) - length)
-    for position in range(len(words)):
+    first, stop = min(start, landing), max(start, landing) + length
+    for position in range(first, stop):
         if landing <= position < landing + length:
             out[position] = words[start + position - landing]
         else:
-            among_rest = position if position < landing else position - length
-            out[position] = words[among_rest if among_rest < start else among_rest + length]
+            out[position] = words[position + length if position < landing else position - length]
+    return first, stop

@@ -7,23 +7,38 @@ import re
 import string
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from contextlib import nullcontext
+from functools import cache, lru_cache, partial
 from typing import Any, Literal
 
 from harness.errors import bad
 from harness.items import Items
 from harness.text.languages import Language
-from harness.text.tokens import Alphabet, Tokens, Words
+from harness.text.mecab import guarded, japanese_parser
+from harness.text.tokens import Alphabet, Tokens, Words, unspaced
 
 _LINE_END_HYPHEN = re.compile(r"-(?:<skipped>)*\n")
-_LONG_GAP = re.compile(r"[ \t\n]{1000,}")
-_MECAB_WHOLE, _MECAB_PIECE = 150_000, 10_000
+# The last letters of every suffix that Porter's rules know. Any other word is its own stem.
+_STEMMED_ENDINGS = (
+    "s",
+    "y",
+    "e",
+    "i",
+    "ed",
+    "ing",
+    "ll",
+    "al",
+    "ful",
+    "er",
+    "ator",
+    "ic",
+    "ent",
+    "ant",
+    "ion",
+    "ou",
+    "ism",
+)
 MECABS = ("ja-mecab", "ko-mecab")
-
-
-@cache
-def _unspaced() -> Alphabet:
-    return Alphabet(lambda character: not character.isspace())
 
 
 @cache
@@ -65,58 +80,52 @@ def _each_distinct(change: Callable[[str], str], texts: Sequence[str]) -> list[s
 def segment(name: str, texts: Sequence[str]) -> list[str]:
     """The texts with spaces between tokens, by one of sacrebleu's tokenizers."""
     tokenize = _uncached(sacrebleu_metric("BLEU", tokenize=name).tokenizer)
-    return _each_distinct(partial(_with_mecab, tokenize) if name in MECABS else tokenize, texts)
-
-
-def _with_mecab(tokenize: Callable[[str], str], text: str) -> str:
-    if len(text) > _MECAB_PIECE:
-        text = _LONG_GAP.sub(" ", text)  # MeCab drops what follows 65,536 spaces
-    if len(text) <= _MECAB_WHOLE:
-        return tokenize(text)
-    # Its time grows with the square of an unbroken run of one script.
-    return " ".join(tokenize(text[at : at + _MECAB_PIECE]) for at in range(0, len(text), _MECAB_PIECE))
+    with japanese_parser(tokenize) if name == "ja-mecab" else nullcontext(tokenize) as parse:
+        return _each_distinct(partial(guarded, parse) if name in MECABS else parse, texts)
 
 
 def spaced_words(items: Items, segmenter: str | None = None) -> Words:
     def split() -> Words:
-        return _unspaced().words(segment(segmenter, items.texts) if segmenter else items.texts)
+        return unspaced().words(segment(segmenter, items.texts) if segmenter else items.texts)
 
     return items.shared(("words", segmenter), split)
 
 
 def characters(items: Items) -> Tokens:
-    return items.shared("characters", lambda: _unspaced().characters(items.texts))
+    return items.shared("characters", lambda: unspaced().characters(items.texts))
 
 
 def bleu_tokens(items: Items, name: str, lowercase: bool) -> Tokens:
     texts = [text.lower() for text in items.texts] if lowercase else items.texts
     if name == "char":
-        return _unspaced().characters(texts)
+        return unspaced().characters(texts)
     if name in MECABS and not lowercase:
         return spaced_words(items, name)
     if name == "13a":
         # 13a joins a word that is hyphenated at a line's end: its one rule that crosses white space.
         texts = [_LINE_END_HYPHEN.sub("<skipped>", text.rstrip()) if "\n" in text else text for text in texts]
-        return _unspaced().words(texts).rewrite(_split_13a)
+        return unspaced().words(texts).rewrite(_split_13a)
     if name == "zh":
         return _chinese_tokens(texts)
-    return _unspaced().words(segment(name, [text.rstrip() for text in texts]))
+    return unspaced().words(segment(name, [text.rstrip() for text in texts]))
 
 
-def _split_13a(words: list[str]) -> list[Sequence[str]]:
-    # 13a leaves letters and digits alone, so one call serves all words that differ only in their letters.
-    split: list[Sequence[str]] = [(word,) for word in words]
-    tokenize = sacrebleu_metric("BLEU", tokenize="13a").tokenizer
-    for index, word in enumerate(words):
-        if word.isalnum():
-            continue
+def _split_13a(words: list[str]) -> list[str]:
+    tokenize = _uncached(sacrebleu_metric("BLEU", tokenize="13a").tokenizer)
+
+    def split(word: str) -> str:
         stem = word.strip(string.punctuation)
+        # 13a treats all letters alike, so one call serves every word with the same marks around it.
         if stem.isalpha() and "&" not in word and "<" not in word:
-            before, _, after = word.partition(stem)
-            split[index] = tokenize(f"{before}x{after}").replace("x", stem).split()
-        else:
-            split[index] = _uncached(tokenize)(word).split()
-    return split
+            return _split_marks(word.replace(stem, "x")).replace("x", stem)
+        return tokenize(word)
+
+    return [word if word.isalnum() else split(word) for word in words]
+
+
+@lru_cache(maxsize=4096)
+def _split_marks(shape: str) -> str:
+    return _uncached(sacrebleu_metric("BLEU", tokenize="13a").tokenizer)(shape)
 
 
 def _chinese_tokens(texts: Sequence[str]) -> Tokens:
@@ -127,15 +136,17 @@ def _chinese_tokens(texts: Sequence[str]) -> Tokens:
     marked = [f"\0{text.strip().translate(spaced)}\0" for text in texts]
     punctuate = _uncached(tokenizer._post_tokenizer)
 
-    def rule(words: list[str]) -> list[list[str]]:
-        return [punctuate(f" {word} ".replace(" \0", "").replace("\0 ", "")).split() for word in words]
+    def rule(words: list[str]) -> list[str]:
+        return [punctuate(f" {word} ".replace(" \0", "").replace("\0 ", "")) for word in words]
 
-    return _unspaced().words(marked).rewrite(rule)
+    return unspaced().words(marked).rewrite(rule)
 
 
 def chrf_words(items: Items) -> Tokens:
     split = sacrebleu_metric("CHRF")._remove_punctuation
-    return spaced_words(items).rewrite(lambda words: list(map(split, words)))
+    return spaced_words(items).rewrite(
+        lambda words: [word if word.isalnum() else " ".join(split(word)) for word in words]
+    )
 
 
 def ter_tokens(items: Items, segmenter: str | None, options: dict[str, bool]) -> Tokens:
@@ -144,15 +155,15 @@ def ter_tokens(items: Items, segmenter: str | None, options: dict[str, bool]) ->
     texts = _each_distinct(lambda text: tokenize(text.rstrip()), texts)
     references = items.reference_bounds[-1]
     # sacrebleu tokenizes references twice, and a second pass can split them further.
-    return _unspaced().words([*map(tokenize, texts[:references]), *texts[references:]])
+    return unspaced().words([*map(tokenize, texts[:references]), *texts[references:]])
 
 
 def rouge_tokens(texts: Items | Sequence[str], name: str, stem: "Stemmer | None" = None) -> Tokens:
     """Lowercased words without punctuation. Given items, MeCab's work is shared with other metrics."""
     plain = texts.texts if isinstance(texts, Items) else texts
     if name in MECABS:
-        words = spaced_words(texts, name) if isinstance(texts, Items) else _unspaced().words(segment(name, plain))
-        return words.rewrite(lambda found: [(word.lower(),) if has_letter(word) else () for word in found])
+        words = spaced_words(texts, name) if isinstance(texts, Items) else unspaced().words(segment(name, plain))
+        return words.rewrite(lambda found: [word.lower() if has_letter(word) else "" for word in found])
     if name == "char":
         return _letters().characters(plain)
     words = (_english_letters() if name == "english" else _letters()).words(plain)
@@ -167,16 +178,15 @@ class Stemmer:
     """rouge-score's stemming, once for each distinct word."""
 
     def __init__(self) -> None:
-        self._stems: dict[str, list[str]] = {}
+        self._stems: dict[str, str] = {}
 
-    def __call__(self, words: list[str]) -> list[list[str]]:
+    def __call__(self, words: list[str]) -> list[str]:
         from rouge_score.tokenizers import DefaultTokenizer
 
-        words = [word.lower() for word in words]
-        if new := list(set(words).difference(self._stems)):
-            stems = DefaultTokenizer(use_stemmer=True).tokenize(" ".join(new))
-            self._stems.update((word, [stem]) for word, stem in zip(new, stems, strict=True))
-        return [self._stems[word] for word in words]
+        words = " ".join(words).lower().split()
+        if new := [word for word in set(words).difference(self._stems) if word.endswith(_STEMMED_ENDINGS)]:
+            self._stems.update(zip(new, DefaultTokenizer(use_stemmer=True).tokenize(" ".join(new)), strict=True))
+        return list(map(self._stems.get, words, words))
 
 
 def word_tokenizer(language: Language) -> Literal["english", "words", "char", "ja-mecab"]:

@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import cache
 
 import numpy as np
 
@@ -35,15 +35,13 @@ class Words(Tokens):
         text = self.text
         return [text[start:stop] for start, stop in zip(*self.spans.T.tolist(), strict=True)]
 
-    def rewrite(self, rule: Callable[[list[str]], Sequence[Sequence[str]]]) -> Tokens:
-        """Replace each word by any number of tokens. The rule sees each distinct word once."""
-        pieces = rule(self.spellings())
-        flat = list(chain.from_iterable(pieces))
-        # Each piece's id is the last position at which it stands.
-        position = dict(zip(flat, range(len(flat)), strict=True))
-        piece_ids = np.fromiter(map(position.__getitem__, flat), np.uint32, len(flat))
-        ids, bounds = _expand(self.ids, self.bounds, piece_ids, bounds_of(map(len, pieces)))
-        return Tokens(ids, bounds, len(flat))
+    def rewrite(self, rule: Callable[[list[str]], list[str]]) -> Tokens:
+        """Replace each word by any number of tokens, which the rule gives with spaces between them.
+
+        The rule sees each distinct word once.
+        """
+        pieces = unspaced().words(rule(self.spellings()))
+        return Tokens(*_expand(self.ids, self.bounds, pieces.ids, pieces.bounds), pieces.size)
 
 
 class Alphabet:
@@ -83,6 +81,11 @@ class Alphabet:
                 letter = chr(code).lower() if self._lowercase else chr(code)
                 kept = self._keep(letter)
                 self._table[code] = self._letters.setdefault(letter, len(self._letters) + 1) if kept else 0
+
+
+@cache
+def unspaced() -> Alphabet:
+    return Alphabet(lambda character: not character.isspace())
 
 
 @kernel

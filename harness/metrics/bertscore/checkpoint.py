@@ -6,6 +6,8 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
+from xxhash import xxh3_128
+
 from harness.errors import InputError, bad, quote
 
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".txt", ".model", ".codes")
@@ -32,10 +34,10 @@ def unavailable(model: str, error: Exception) -> InputError:
 def find_checkpoint(model: str, folder: Path | None, revision: str | None) -> Checkpoint:
     try:
         if folder:
-            config, digest = folder / "config.json", hashlib.sha256()
+            config, digest = folder / "config.json", xxh3_128()
             for path in model_files(folder):
                 with path.open("rb") as file:
-                    digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+                    digest.update(path.name.encode() + hashlib.file_digest(file, xxh3_128).digest())
             commit = digest.hexdigest()
         else:
             from huggingface_hub import hf_hub_download

@@ -1,5 +1,6 @@
 """Turning texts into unit vectors, one for each token."""
 
+import os
 import platform
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,12 +11,21 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from harness.arrays import Array, bounds_of
 from harness.errors import bad, quote
 from harness.metrics.bertscore.checkpoint import Checkpoint, unavailable
 
+# oneDNN keeps a compiled routine and its buffers for each of the last 1,024 shapes. Every batch has a new
+# shape, so that would only make memory grow with the corpus.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
+
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 32768, "mps": 8192}
+_MOST_PADDING = 0.02  # of the budget
+# cuDNN's attention is left out: it makes a plan for each new shape, which takes longer than the batch.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _USUAL_WINDOW = 512
 _NO_LIMIT = 100_000  # tokenizers that know no maximum report a huge one
 
@@ -161,7 +171,8 @@ class Encoder:
                 vectors.append(torch.zeros(len(ids), states.shape[-1], device=self.device))
             vectors[0][positions[real]] = torch.nn.functional.normalize(states[real].float(), dim=-1)
 
-        self.in_batches(lengths, run)
+        with sdpa_kernel(_ATTENTION):
+            self.in_batches(lengths, run)
         return vectors[0]
 
     def padded(self, starts: Array, lengths: Array) -> tuple[torch.Tensor, torch.Tensor]:
@@ -191,7 +202,7 @@ class Encoder:
         """As many as fit, unless their padding would cost more than a new batch does."""
         fitting = falling[: max(1, self.batch_tokens // falling[0])]
         padding = np.cumsum(fitting[0] - fitting)
-        return int(np.searchsorted(padding, self.batch_tokens // (48 if self.device.type == "cpu" else 4), "right"))
+        return int(np.searchsorted(padding, self.batch_tokens * _MOST_PADDING, "right"))
 
 
 def _windows(ids: list[int], room: int) -> Iterator[list[int]]:

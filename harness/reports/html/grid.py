@@ -65,12 +65,12 @@ def _shade(
 
 
 def grid(table: Table, say: Voice, *, board: bool = False, shading: Shading | None = None) -> Markup:
-    """A board can be sorted, and its first score has a bar for its interval."""
+    """A board can be sorted, and the score that it ranks by has a bar for its interval."""
     columns = range(len(table.columns))
     numeric = [table.holds(column, Score, Number) for column in columns]
     values = [[value for row in table.rows if (value := _value(row[column])) is not None] for column in columns]
     ranges = [(min(own, default=0), max(own, default=0)) for own in values]
-    bar = _bar_drawer([row[table.keys] for row in table.all_rows]) if board else None
+    bar = _bar_drawer([row[table.keys] for row in table.all_rows]) if board and table.holds(0, Rank) else None
     heads = []
     for column, heading in enumerate(table.headings):
         falling = ' data-falling=""' if numeric[column] and column not in table.lower_is_better else ""

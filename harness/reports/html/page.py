@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from harness.display import digits_for, figure
+from harness.messages import Note
 from harness.reports import boards, details, outline
 from harness.reports.html import charts
 from harness.reports.html.examples import browser_data
@@ -23,6 +24,7 @@ from harness.stats import ALPHA
 
 _ASSETS = Path(__file__).with_name("assets")
 _MOST_ROWS = 120
+_BOARD_COLUMNS = 8
 _MOST_MODELS_IN_MATRIX = 80
 _SCRIPT_WORDS = ("input", "reference", "all_slices", "matching", "empty_text")
 
@@ -53,6 +55,7 @@ def render(results: Stored, say: Voice) -> bytes:
             grid=partial(grid, say=say),
             data=results.data,
             overall=overall[0] if overall else Section(""),
+            findings=[_sentence(each, say) for each in results.data["findings"]],
             tasks=[_task_parts(results, name, say) for name in results.tasks],
             versions=details.versions_table(results, say),
             browser=examples and {"tasks": examples, "words": {key: say(key) for key in _SCRIPT_WORDS}},
@@ -69,7 +72,11 @@ def _task_parts(results: Stored, name: str, say: Voice) -> dict[str, Any]:
     task = results.tasks[name]
     models = boards.model_order(task)
     drawn = models[: outline.MOST_MODELS_DRAWN]
+    section = outline.task_section(results, name, say)
+    tracking = [each for each in task["findings"] if each["key"].startswith("tracking")]
+    findings = [each for each in task["findings"] if each not in tracking]
     parts = {
+        "tracking": say.notes(tracking),
         "confusion": {model: details.confusion_table(task, model, say) for model in drawn if "confusion" in task},
         "curves": list(charts.curve_charts(task, say)),
         "scatters": list(charts.scatter_charts(task, say)),
@@ -82,15 +89,25 @@ def _task_parts(results: Stored, name: str, say: Voice) -> dict[str, Any]:
     }
     return parts | {
         "has_details": any(parts.values()),
-        "section": outline.task_section(results, name, say),
-        "headline": say.notes(
-            [each for each in task["findings"] if not each["key"].startswith(("tracking", "items_to", "same"))]
-        ),
+        "section": section,
+        "description": task["description"],
+        "findings": [_sentence(each, say) for each in findings],
+        "headline": [_sentence(each, say) for each in findings if not each["key"].startswith(("items_to", "same"))],
+        "boards": list(section.tables[0].split(lambda column: 1, _BOARD_COLUMNS)),
         "matrix": _who_beats_whom(task, say),
         "slices": list(boards.slice_tables(task, say, outline.MOST_SLICES)),
         "some_models": boards.with_remainder("", len(drawn), len(models), say),
         "method": list(details.method_tables(task, say, _MOST_ROWS)),
     }
+
+
+def _sentence(finding: Note, say: Voice) -> Markup:
+    """With the model that it is about in bold."""
+    args = finding["args"]
+    if not (subject := next((key for key in ("model", "best") if key in args), None)):
+        return text(say.note(finding))
+    around = say.note(finding | {"args": args | {subject: "\0"}}).split("\0")
+    return Markup("<b>{}</b>").format(text(args[subject])).join(map(text, around))
 
 
 def _outcomes(results: Stored, task: boards.Task, say: Voice) -> Any:

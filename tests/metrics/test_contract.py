@@ -1,0 +1,118 @@
+"""What every metric promises, and a user's own metric."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import harness
+from harness.assemble import assemble_run
+from harness.cache import Cache
+from harness.metrics.catalogue import CATALOGUE
+from harness.plan import load_plan
+from harness.scoring import measure
+from tests.helpers import LINES, ROOT, TEXT_TASK, error_of, records, run_task, value, write
+from tests.stand_in import completion
+
+DEMO = ROOT / "tasks/demo"
+
+
+@pytest.fixture
+def every_metric(tiny_bert, server):
+    server.answer = lambda case: completion(str(1 + len(case) % 5))
+    options = {
+        "bertscore": f"{{model: {tiny_bert}}}",
+        "column": "{name: tokens, column: input_tokens}",
+        "judge": "{model: grader, rubric: safety}",
+    }
+    for kind, folder in {"summarization": "summary", "classification": "tickets", "regression": "stars"}.items():
+        listed = [
+            name
+            for name, entry in CATALOGUE.items()
+            if kind in entry.types and (kind == "summarization" or len(entry.types) == 1)
+        ]
+        write(
+            f"{kind}.yaml",
+            f"type: {kind}\nlanguage: en\nreferences: {DEMO}/{folder}/items.jsonl\noutputs: {DEMO}/{folder}/outputs/{{model}}.jsonl\n"
+            f"metrics: [{', '.join(f'{{{name}: {options.get(name, {})}}}' for name in listed)}]\n"
+            + "positive: urgent"
+            * (folder == "tickets"),
+        )
+    write(
+        "votes.csv",
+        [
+            "id,model_a,model_b,winner",
+            *(f"{at % 9},{'xyz'[at % 3]},{'yzx'[at % 3]},{('a', 'b', 'tie', 'a')[at % 4]}" for at in range(60)),
+        ],
+    )
+    write("scores.csv", ["id,model,q", *(f"{at % 9},{'xyz'[at % 2]},{at % 5}" for at in range(13))])
+    write(
+        "human.yaml",
+        "type: human\nratings: [{path: votes.csv, kind: votes}, {path: scores.csv, criteria: {q: {scale: [0, 4]}}}]",
+    )
+    run = f"""
+tasks: [summarization.yaml, classification.yaml, regression.yaml, human.yaml, {ROOT}/tasks/simulated-trial.yaml]
+baseline: flan-t5-small
+models:
+  flan-t5-base: {{price: {{input: 1, output: 2}}, development_cost: 100}}
+  grader: {{endpoint: {{base_url: "{server.url}", model: m}}}}
+"""
+    tasks, _ = assemble_run(load_plan(write("run.yaml", run)))
+    return [
+        pair
+        for task in tasks
+        for pair in zip(task.metrics, measure(task.metrics, task.paired.items, Cache(enabled=False)), strict=True)
+    ]
+
+
+def test_an_integer_weight_equals_repeating_the_row(every_metric):
+    assert {metric.kind for metric, _ in every_metric} >= {*CATALOGUE, "votes", "scores"}
+    chance = np.random.default_rng(0)
+    for metric, rows in every_metric:
+        weights = chance.integers(0, 4, (3, rows.shape[1]))
+        repeated = [metric.score(np.repeat(rows, own, axis=1), np.ones((1, own.sum())))[0] for own in weights]
+        np.testing.assert_allclose(
+            metric.score(rows, weights.astype(float)), repeated, rtol=1e-7, atol=1e-9, err_msg=metric.name
+        )
+        assert metric.kind not in CATALOGUE or metric.higher_is_better != CATALOGUE[metric.kind].lower_is_better
+
+
+def own_metric(name, body):
+    write(
+        f"{name}.py",
+        f"import harness\n\nclass Length(harness.ItemMetric):\n    unit: int = 1\n\n    def rate(self, output, references):\n        {body}\n",
+    )
+    write("references.jsonl", records("reference", LINES))
+    write("a.txt", ["ab", "abcd", "abcdef"])
+    return TEXT_TASK + f"outputs: a.txt\nmetrics: [{{'{name}:Length': {{unit: 2}}}}]"
+
+
+def test_a_user_s_metric_beside_the_task_file():
+    task = run_task(own_metric("lengths", "return len(output) / self.unit"))
+    assert value(task, "Length", "a") == 2
+    assert task["scores"]["a"]["Length"]["low"] < 2
+    assert task["metrics"]["Length"]["signature"].startswith("lengths:Length|unit:2|code:")
+
+
+def test_a_user_s_metric_that_raises_is_bad_input():
+    assert "'Length' raised ZeroDivisionError" in error_of(own_metric("broken", "return 1 / 0"))
+    assert "cannot import 'absent:Length'" in error_of(TEXT_TASK + "outputs: a.txt\nmetrics: ['absent:Length']")
+    assert not Path("results").exists()
+
+
+def test_a_metric_object_in_python():
+    class Shouting(harness.ItemMetric):
+        def rate(self, output, references):
+            return output.isupper()
+
+    results = harness.score(["NO", "yes"], ["no", "yes"], type="generation", language="en", metrics=[Shouting()])
+    assert value(results.tasks["task"], "Shouting") == 0.5
+
+
+def test_a_column_has_its_direction_and_range():
+    write("references.jsonl", records("reference", LINES))
+    write("a.jsonl", records("output", LINES, errors=[1, 2, 6]))
+    yaml = TEXT_TASK + "outputs: a.jsonl\nmetrics: [{column: {name: errors, higher_is_better: false, range: [0, %d]}}]"
+    task = run_task(yaml % 10)
+    assert (value(task, "errors", "a"), task["metrics"]["errors"]["scale"]) == (3, [10, 0])
+    assert "a.jsonl, line 3: the errors '6' is outside 0 to 5" in error_of(yaml % 5)
