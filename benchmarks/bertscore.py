@@ -106,4 +106,6 @@ def report(corpora: dict[str, Corpus], *, packages: bool) -> None:
     ]
     print_table("BERTScore, 3 systems × 100 segments", columns, _rows(corpora, packages))
     columns = ["precision", "time", "largest error, one pair", "largest error, a system"]
-    print_table("BERTScore's precisions, German", columns, _precisions(corpora["de"].first(3, 100)))
+    print_table(
+        "BERTScore's precisions, German, 3 systems × 30 segments", columns, _precisions(corpora["de"].first(3, 30))
+    )

@@ -39,7 +39,8 @@ def _write_csv(path: Path, columns: dict[str, np.ndarray]) -> None:
 
 def _text_task(corpus: Corpus, folder: Path, metrics: str) -> str:
     corpus.write(folder)
-    return f"type: translation\nlanguage: {corpus.language}\nreferences: references.txt\noutputs: '{{model}}.txt'\nmetrics: {metrics}"
+    files = "references: references.txt\noutputs: '{model}.txt'"
+    return f"type: translation\nlanguage: {corpus.language}\n{files}\nmetrics: {metrics}"
 
 
 def _labels(items: int, classes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -78,7 +79,7 @@ def _large_runs(corpus: Corpus) -> Iterator[list[str]]:
             f"BERTScore, one layer: 2 models × {copies * len(corpus.references):,} items": partial(
                 _text_task, corpus.first(2).times(copies), metrics=small_model
             )
-            for copies in (1, 10)
+            for copies in (1, 5)
         },
         f"2 classes with AUC: {MODELS} models × 100,000 items": partial(_label_task, classes=2),
         f"1,000 classes: {MODELS} models × 100,000 items": partial(_label_task, classes=1000),

@@ -1,9 +1,6 @@
 """BLEU, chrF, ROUGE and TER through the Python API, beside the packages and the fastest peers."""
 
-import multiprocessing
-import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
@@ -18,7 +15,6 @@ from rouge_score_rs import rouge_scorer, tokenizers
 import harness
 from benchmarks.corpus import Corpus
 from benchmarks.timing import against, duration, print_table, seconds
-from harness.parallel import cores
 from harness.text.sentences import split_sentences
 
 ROUGES = ["rouge1", "rouge2", "rougeL"]
@@ -38,9 +34,8 @@ def _segmented(corpus: Corpus) -> Corpus:
 
 
 def _fastchrf(corpus: Corpus) -> None:
-    fastchrf.pairwise_chrf(
-        list(map(list, zip(*corpus.outputs.values(), strict=True))), [[text] for text in corpus.references]
-    )
+    outputs = list(map(list, zip(*corpus.outputs.values(), strict=True)))
+    fastchrf.aggregate_chrf(outputs, [[text] for text in corpus.references])
 
 
 def _bleuscore(corpus: Corpus) -> None:
@@ -78,32 +73,11 @@ def _rouge_score(kinds: list[str], stem: bool, corpus: Corpus) -> None:
         scorer.score(reference, output)
 
 
-def _on_all_cores(score: Callable[[Corpus], None], corpus: Corpus) -> float:
-    """The packages use one core, so each core gets a process with a share of the segments."""
-    count = cores()
-    shares = [
-        Corpus(
-            corpus.language,
-            corpus.references[at::count],
-            {name: own[at::count] for name, own in corpus.outputs.items()},
-        )
-        for at in range(count)
-    ]
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn")) as pool:
-        list(pool.map(_warm, [score] * count, [corpus.first(1, 3)] * count))
-        return seconds(lambda: list(pool.map(score, shares)), most=1)
-
-
-def _warm(score: Callable[[Corpus], None], corpus: Corpus) -> None:
-    score(corpus)
-    time.sleep(3)  # so that every process takes one of these
-
-
 @dataclass(frozen=True)
 class Work:
     name: str
     metrics: list[Any]
-    package: Callable[[Corpus], None]
+    package: Callable[[Corpus], None] | None
     peer: Callable[[Corpus], None] | None
     prepare: Callable[[Corpus], Corpus] = lambda corpus: corpus
     languages: tuple[str, ...] = ("en", "de", "ja")
@@ -128,12 +102,26 @@ WORKS = [
         _in_lines,
         languages=("en", "de"),
     ),
-    Work("TER, 1 system", ["ter"], partial(_sacrebleu, "TER"), None, lambda corpus: corpus.first(1)),
+    Work(
+        "ROUGE-Lsum, finding sentences",
+        ["rougeLsum"],
+        None,
+        lambda corpus: _rouge_rs(["rougeLsum"], False, _in_lines(corpus)),
+    ),
+    Work("TER, 1 system", ["ter"], partial(_sacrebleu, "TER"), None, lambda corpus: corpus.first(1), ("en", "de")),
+    Work(
+        "TER, 1 system × 50 segments",
+        ["ter"],
+        partial(_sacrebleu, "TER"),
+        None,
+        lambda corpus: corpus.first(1, 50),
+        ("ja",),
+    ),
 ]
 
 
 def _row(work: Work, corpus: Corpus, copies: int, packages: bool) -> list[str]:
-    corpus = work.prepare(corpus.times(copies) if copies > 1 else corpus)
+    corpus = work.prepare(corpus).times(copies)
     score = partial(
         harness.score,
         corpus.outputs,
@@ -145,7 +133,11 @@ def _row(work: Work, corpus: Corpus, copies: int, packages: bool) -> list[str]:
     )
     ours, with_statistics = seconds(partial(score, statistics=False)), seconds(score)
     peer = against(seconds(partial(work.peer, corpus)), ours) if work.peer else "–"
-    package = against(_on_all_cores(work.package, corpus), ours) if packages and copies == 1 else "–"
+    package = (
+        against(seconds(partial(work.package, corpus), most=2), ours)
+        if work.package and packages and copies == 1
+        else "–"
+    )
     return [work.name, corpus.language, f"{copies}×", duration(ours), duration(with_statistics), peer, package]
 
 

@@ -191,12 +191,13 @@ def _cells(name: str, values: Any) -> list[Any]:
             "Give a list with an entry for each item, or a Path to a file.",
             name,
         )
-    if hasattr(values, "isna"):  # pandas has several ways to say that a value is missing
-        values = values.astype(object).where(~values.isna(), None)
-    cells = values.tolist() if hasattr(values, "tolist") else list(values)
+    column: Any = values
+    if hasattr(column, "isna"):  # pandas has several ways to say that a value is missing
+        column = column.astype(object).where(~column.isna(), None)
+    cells = column.tolist() if hasattr(column, "tolist") else list(column)
     if set(map(type, cells)) <= {str}:
         return cells
-    return [list(cell) if isinstance(cell, tuple) or getattr(cell, "ndim", 0) else cell for cell in cells]
+    return [list(cell) if isinstance(cell, tuple) or getattr(cell, "shape", False) else cell for cell in cells]
 
 
 def _table(name: str, values: Any) -> Table:

@@ -4,6 +4,7 @@ import atexit
 import logging
 import os
 import shutil
+import socket
 import sys
 import tempfile
 from collections import deque
@@ -11,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from harness.arrays import Array
 from harness.errors import InputError, bad
@@ -38,6 +40,7 @@ def ray_runner(address: str) -> Iterator[Runner]:
     own_connection = not ray.is_initialized()
     try:
         if own_connection:
+            _knock(address)
             ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError, OSError) as error:
         reason = str(error).partition("\n")[0].rstrip(".")
@@ -53,6 +56,13 @@ def ray_runner(address: str) -> Iterator[Runner]:
     finally:
         if own_connection:
             ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray keeps trying a dead address for many minutes."""
+    parts = urlsplit(address if "://" in address else f"//{address}")
+    if parts.hostname and parts.port:
+        socket.create_connection((parts.hostname, parts.port), timeout=10).close()
 
 
 def _run_on_cluster(metrics: Sequence[Metric], shards: Iterable[Items]) -> Iterator[list[Array]]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from harness.config.run import Endpoint
 from harness.errors import bad
@@ -15,6 +16,7 @@ from harness.text.cleaning import repair
 
 Job = TypeVar("Job")
 _MOST_FAILURES_IN_A_ROW = 8
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")  # never reached through a proxy
 _HOPELESS_STATUSES = (401, 403, 404)
 _SHORTEST_SECRET = 8  # local servers take keys such as "x", which ordinary text is full of
 
@@ -52,7 +54,11 @@ class Client:
             api_key="unused",  # or the package would take OPENAI_API_KEY
             timeout=endpoint.timeout,
             max_retries=endpoint.retries,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks={"request": [self._prepare]}),
+            http_client=openai.DefaultHttpxClient(
+                follow_redirects=False,
+                trust_env=urlsplit(endpoint.base_url).hostname not in _THIS_MACHINE,
+                event_hooks={"request": [self._prepare]},
+            ),
         )
 
     def _prepare(self, request: Any) -> None:

@@ -121,7 +121,7 @@ def _resolved(task: Task) -> dict[str, Any]:
 
 def _task_items(task: Task, rows: list[Array]) -> TaskItems:
     paired, items = task.paired, task.paired.items
-    scores = {}
+    scores: dict[str, Array] = {}
     for metric, own in zip(task.metrics, rows, strict=True):
         if (found := metric.item_scores(own)) is not None:
             found = np.where(np.isnan(own[..., :1]), np.nan, found)

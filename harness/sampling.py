@@ -56,7 +56,7 @@ def write_sheet(run: RunPlan, name: str | None, to: Path | None, count: int, lan
     sheet = (
         _workbook(headings, cells, list(criteria.values()), Voice(language), named[0] if named else None)
         if path.suffix.lower() == ".xlsx"
-        else csv_bytes([[*headings], *map(list, cells)])
+        else csv_bytes([headings, *cells])
     )
     write_whole(
         key,
@@ -65,7 +65,7 @@ def write_sheet(run: RunPlan, name: str | None, to: Path | None, count: int, lan
     )
     write_whole(path, sheet, overwrite=False)
     told = [
-        f"Wrote {path}: {len(rows):,} answers, by {len(items.models)} models to {len(rows) // len(items.models):,} items.",
+        f"Wrote {path}: the answers of {len(items.models)} models to {len(rows) // len(items.models):,} items.",
         f"Keep {key} from the raters, and beside the filled sheet when you run.",
     ]
     return (

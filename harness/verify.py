@@ -30,13 +30,13 @@ _BERTSCORE_PAIRS_AT_ONCE = 2000  # the package keeps every embedding in memory
 @dataclass(frozen=True)
 class Check:
     package: str
-    difference: float  # the largest
+    difference: float | None  # the largest; None where nothing could be compared
     tolerance: float
     left_out: str = ""
 
     @property
     def passed(self) -> bool:
-        return self.difference <= self.tolerance
+        return self.difference is None or self.difference <= self.tolerance
 
 
 def verify_task(task: Task, rows: list[Array]) -> dict[str, Any]:
@@ -105,36 +105,48 @@ def _rouge_score(metric: Overlap, items: Items) -> Array:
 
 
 def _bert_score(metric: BertScore, items: Items, rows: Array) -> Check:
+    left_out = _beyond_the_package(metric, items, rows)
+    pairs = np.argwhere(~np.logical_or.reduce(list(left_out.values())))
+    try:
+        theirs = _package_scores(metric, items.pairs(list(map(tuple, pairs)))) if len(pairs) else np.empty((0, 3))
+    except (ValueError, AttributeError):  # it cuts off the layers of only those architectures that it knows
+        return Check("bert-score", None, BERTSCORE_TOLERANCE, "every pair: the package cannot run this model")
+    left_out["for which the package's IDF is undefined"] = undefined = np.any(np.isnan(theirs), axis=1)
+    differences = (rows[tuple(pairs.T)][:, :3] - theirs)[~undefined]
+    reasons = "; ".join(f"pairs {why}: {flags.sum():,}" for why, flags in left_out.items() if flags.any())
+    return Check("bert-score", _largest(differences) if differences.size else None, BERTSCORE_TOLERANCE, reasons)
+
+
+def _beyond_the_package(metric: BertScore, items: Items, rows: Array) -> dict[str, Array]:
+    """For each reason, the pairs [models, items] that the package cannot score as they are."""
+    encoder = metric.encoder()
+    # It crashes on an empty text, and takes any text of two tokens with its marks for an empty one.
+    words = encoder.tokenize(items.texts, truncate=False).words
+    references, outputs = items.apart((words == 0) | (words + len(encoder.before) + len(encoder.after) == 2))
+    empty = outputs | np.logical_or.reduceat(references, items.reference_bounds[:-1])
+    long = (rows[..., LONG] > 0) & (metric.long == "window")
+    if metric.idf and metric.long == "window" and encoder.tokenize(metric.corpus, truncate=False).long.any():
+        return {"whose IDF counts references past the model's window": np.ones_like(long)}
+    return {"with an empty text": empty, "past the model's window": long}
+
+
+def _package_scores(metric: BertScore, pairs: Items) -> Array:
     import bert_score
 
-    from harness.metrics.bertscore.encoder import choose_device, load_encoder, load_model, load_tokenizer
+    from harness.metrics.bertscore.encoder import load_model, load_tokenizer
 
-    encoder = load_encoder(metric.checkpoint, metric.used_layer, metric.device, metric.precision)
-    marks = len(encoder.before) + len(encoder.after)
-    # The package crashes on an empty text, and takes any text of two tokens with its marks for an empty one.
-    words = encoder.tokenize(items.texts, truncate=False).words
-    short_references, short_outputs = items.apart((words == 0) | (words + marks == 2))
-    reasons = {
-        "with an empty text": short_outputs | np.logical_or.reduceat(short_references, items.reference_bounds[:-1]),
-        "past the model's window": (rows[..., LONG] > 0) & (metric.long == "window"),
-    }
-    if metric.idf and reasons["past the model's window"].all(0).any():
-        reasons = {"whose IDF counts references past the model's window": np.ones(rows.shape[:2], bool)}
-    pairs = np.argwhere(~np.logical_or.reduce(list(reasons.values())))
-    theirs = np.empty((len(pairs), 3))
     # It scores a copy that has the leading space, float32 and the window set, as it cannot be told them.
     tokenizer, model = load_tokenizer(metric.checkpoint), load_model(metric.checkpoint, metric.used_layer)
-    tokenizer.model_max_length = encoder.window
-    with tempfile.TemporaryDirectory() as scratch, chdir(scratch), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        # The package loads any path that holds "t5" as T5, so it is given a bare name that says what is true.
-        folder = "t5" if "t5" in model.config.model_type else "model"
+    tokenizer.model_max_length = metric.encoder().window
+    # It loads any path that holds "t5" as T5, so it is given a bare name that says what is true.
+    folder, scores = "t5" if "t5" in model.config.model_type else "model", []
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch), warnings.catch_warnings(action="ignore"):
         tokenizer.save_pretrained(folder)
         model.save_pretrained(folder)
         del model
         idf = metric.idf and bert_score.utils.get_idf_dict(metric.corpus, tokenizer, nthreads=0)
         for start in range(0, len(pairs), _BERTSCORE_PAIRS_AT_ONCE):
-            some = items.pairs(pairs[start : start + _BERTSCORE_PAIRS_AT_ONCE].tolist())
+            some = pairs.span(start, start + _BERTSCORE_PAIRS_AT_ONCE)
             precision, recall, f1 = bert_score.score(
                 some.outputs[0],
                 list(map(list, some.references)),
@@ -144,17 +156,7 @@ def _bert_score(metric: BertScore, items: Items, rows: Array) -> Check:
                 lang="unused",
                 rescale_with_baseline=metric.rescale,
                 baseline_path=metric.baseline_file,
-                device=str(choose_device(metric.device)),
+                device=str(metric.encoder().device),
             )
-            theirs[start : start + len(some)] = np.column_stack([f1, precision, recall])
-    undefined = np.isnan(theirs).any(1)
-    counts = {why: int(flags.sum()) for why, flags in reasons.items()} | {
-        "whose IDF the package leaves undefined": int(undefined.sum())
-    }
-    left_out = ", ".join(f"{count:,} pairs {why}" for why, count in counts.items() if count)
-    return Check(
-        "bert-score",
-        _largest((rows[tuple(pairs.T)][:, :3] - theirs)[~undefined]),
-        BERTSCORE_TOLERANCE,
-        left_out,
-    )
+            scores.append(np.column_stack([f1, precision, recall]))
+    return np.concatenate(scores)

@@ -25,9 +25,23 @@ WORDS = [
 
 # Pieces that tokenizers treat specially, few enough that texts share n-grams; and then anything at all.
 _PIECES = [
-    *"ab1.,-'\"(&; \n\t\u3000\u2028\x1cİΣς猫がカ।ि😀", " ", " ", " ", " the ", " cats ", " running ", "3.5", ". ", "。",
-    "&amp;", "&quot;", "<skipped>", "-\n", "'s ", "e\u0301",
-]  # fmt: skip
+    *"ab1.,-'\"(&; \n\t\u3000\u2028\x1cİΣς猫がカ।ि😀",
+    " ",
+    " ",
+    " ",
+    " the ",
+    " cats ",
+    " running ",
+    "3.5",
+    ". ",
+    "。",
+    "&amp;",
+    "&quot;",
+    "<skipped>",
+    "-\n",
+    "'s ",
+    "e\u0301",
+]
 ANY_TEXT = st.one_of(
     st.lists(st.sampled_from(_PIECES), max_size=30).map("".join),
     st.lists(st.sampled_from(["a", "b", "c", "d", "e.", "f\n"]), max_size=150).map(" ".join),
@@ -100,6 +114,15 @@ def worsened(texts, share, seed=0):
 
 
 HOSTILE = [
-    "</script><img src=x onerror=alert(1)>", "=1+1", "a|b", "$x_1$", "[bold]red[/]", "\x1b[31mred\x1b]0;title\x07",
-    "@SUM(A1) \\input{x} 100% ~^#&", "[x](http://127.0.0.1/) *y* `z`", "{{7*7}} {0} <r>x</r>", "<r>&</r>", "日本語モデル\u202e",
-]  # fmt: skip
+    "</script><img src=x onerror=alert(1)>",
+    "=1+1",
+    "a|b",
+    "$x_1$",
+    "[bold]red[/]",
+    "\x1b[31mred\x1b]0;title\x07",
+    "@SUM(A1) \\input{x} 100% ~^#&",
+    "[x](http://127.0.0.1/) *y* `z`",
+    "{{7*7}} {0} <r>x</r>",
+    "<r>&</r>",
+    "日本語モデル\u202e",
+]

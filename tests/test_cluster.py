@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -71,7 +72,11 @@ def test_results_equal_the_local_run_s_without_a_shared_disk(address, tiny_bert,
     remote = scores(metrics, cluster=address)
     for model, own in local.items():
         for metric, entry in own.items():
-            assert remote[model][metric] == (pytest.approx(entry, abs=1e-6) if "bertscore" in metric else entry)
+            # A worker's number of threads moves the last digits of float32 sums.
+            close = {
+                key: pytest.approx(entry[key], abs=1e-6) for key in ("value", "low", "high") if "bertscore" in metric
+            }
+            assert remote[model][metric] == entry | close
 
 
 def test_a_killed_worker_s_shard_is_measured_again(address):
@@ -81,3 +86,9 @@ def test_a_killed_worker_s_shard_is_measured_again(address):
     workers = set(Path("log").read_text().split())
     assert len(workers) >= 2 and str(os.getpid()) not in workers
     assert remote == scores(metrics)
+
+
+def test_a_dead_address_is_bad_input():
+    with socket.socket() as unused, pytest.raises(harness.InputError, match="no Ray cluster"):
+        unused.bind(("127.0.0.1", 0))
+        scores(["bleu"], cluster=f"127.0.0.1:{unused.getsockname()[1]}")

@@ -114,10 +114,14 @@ def test_cached_bertscore_loads_no_model_until_its_weights_change(tiny_bert):
     write("a.txt", OUTPUTS["a"])
     path = write(
         "task.yaml",
-        "type: generation\nlanguage: en\nreferences: r.txt\noutputs: a.txt\nmetrics: [{bertscore: {model: model, idf: true}}]",
+        "type: generation\nlanguage: en\nreferences: r.txt\noutputs: a.txt\n"
+        "metrics: [{bertscore: {model: model, idf: true}}]",
     )
     first = value(harness.run(path).tasks["task"], "bertscore", "a")
-    script = "import harness, sys; print(harness.run('task.yaml').tasks['task']['scores']['a']['bertscore']['value'], 'torch' in sys.modules)"
+    script = (
+        "import harness, sys; "
+        "print(harness.run('task.yaml').tasks['task']['scores']['a']['bertscore']['value'], 'torch' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split() == [
         str(first),
         "False",

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer
 
@@ -91,7 +91,7 @@ def score(
     from harness.results.folder import check_destination
 
     check_destination(out)
-    task = {"type": type, "language": language, "metrics": metric, "positive": positive}
+    task: dict[str, Any] = {"type": type, "language": language, "metrics": metric, "positive": positive}
     results = api.score(
         outputs,
         references,
@@ -101,7 +101,7 @@ def score(
         device=device,
         cluster=cluster,
         **task,
-    )  # type: ignore[arg-type]
+    )
     _finish(results, out, report_language, no_examples)
 
 

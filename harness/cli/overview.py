@@ -9,6 +9,7 @@ from harness.display import shorten
 from harness.errors import bad, quote, suggest
 from harness.metrics.catalogue import CATALOGUE, DEFAULTS, Entry
 from harness.plan import RunPlan
+from harness.reports.boards import about_task
 from harness.reports.model import Cell, Section, Table
 from harness.reports.voice import Voice
 
@@ -42,7 +43,7 @@ def _checked(task: Task) -> Section:
         f"Models: {', '.join(items.models)}",
         f"Metrics: {', '.join(metric.name for metric in task.metrics)} (ranked by {task.primary})",
     ]
-    about = f"{task.plan.config.type}, {len(items):,} items in {len(set(paired.groups)):,} groups"
+    about = about_task({"type": task.plan.config.type, "items": len(items), "groups": len(set(paired.groups))}, Voice())
     return Section(
         task.plan.name,
         about,

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from harness.config.document import Document
 from harness.config.fields import Filter, Name, Names, Scalar, Strict, as_list
+from harness.config.run import RunConfig
 from harness.config.sources import RatingSources, Sources
 from harness.errors import Problems
 from harness.text.languages import Language
@@ -104,6 +105,7 @@ class TaskConfig(Strict):
         return pattern
 
 
+_RUN_KEYS = set(RunConfig.model_fields) - set(TaskConfig.model_fields)
 _NEEDED = {
     "language": TEXT_TYPES,
     "references": ("classification", "regression"),
@@ -131,4 +133,8 @@ def validate_task(document: Document) -> TaskConfig:
                 problems.add(f"`{key}` has no use in a {kind} task", "Remove it.", document.place(key))
         if kind == "regression" and data.get("missing") == "empty":
             problems.add("an empty answer is no number", "Use `error` or `skip`.", document.place("missing"))
-        return document.validate(TaskConfig, {key: value for key, value in data.items() if value is not None})
+        for key in _RUN_KEYS.intersection(data):
+            remedy = "Put it in a file that lists this one under `tasks`, and run that."
+            problems.add(f"`{key}` belongs in a run config", remedy, document.place(key))
+        own = {key: value for key, value in data.items() if value is not None and key not in _RUN_KEYS}
+        return document.validate(TaskConfig, own)

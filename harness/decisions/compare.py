@@ -51,11 +51,8 @@ def _differences(pair: _Pair, say: Voice) -> Table:
     rows: list[list[Cell]] = []
     for metric in ranked_metrics(pair.task):
         digits, gains = digits_of(pair.task, metric), pair.gains(metric)
-        row, outcome = (
-            comparison_of(pair.task, metric, pair.a, pair.b),
-            [Score(None), PValue(None), say("not_compared")],
-        )
-        if row:
+        outcome: list[Cell] = [Score(None), PValue(None), say("not_compared")]
+        if row := comparison_of(pair.task, metric, pair.a, pair.b):
             difference = Score(row["difference"], row["low"], row["high"], digits, signed=True)
             outcome = [
                 difference,
@@ -64,8 +61,8 @@ def _differences(pair: _Pair, say: Voice) -> Table:
             ]
         record = "" if gains is None else f"{(gains > 0).sum()}-{(gains == 0).sum()}-{(gains < 0).sum()}"
         values = [Number(pair.task["scores"][model][metric]["value"], digits) for model in (pair.a, pair.b)]
-        rows.append([say.metric(metric), *outcome, *values, record])
-    columns = [*map(say, ("metric", "difference", "p", "verdict")), pair.a, pair.b, say("record")]
+        rows.append([say.metric(metric), *outcome, record, *values])
+    columns = [*map(say, ("metric", "difference", "p", "verdict", "record")), pair.a, pair.b]
     return Table("", columns, rows, say("compare_key", a=pair.a, b=pair.b))
 
 

@@ -11,7 +11,7 @@ from harness.assemble import assemble_run
 from harness.config.sources import OUTPUT_ROLES, Source
 from harness.config.task import TEXT_TYPES
 from harness.display import one_line
-from harness.drafting.guesses import guess_language, guess_type
+from harness.drafting.guesses import guess_language, guess_positive, guess_type
 from harness.drafting.survey import Found, survey
 from harness.errors import InputError, Problem, bad
 from harness.files import already_there, write_whole
@@ -234,10 +234,14 @@ class _Draft:
         if kind == "generation":
             lines.append("metrics: [chrf, rougeL]  # guessed; add bertscore for meaning (it downloads a model)")
         if kind == "classification":
-            lines += [
-                "# positive: LABEL  # adds precision, recall and F1 for that label",
-                "# extract: 'Answer: (\\w+)'  # for answers inside longer text",
-            ]
+            labels = set(self.main.sample("reference"))
+            positive = next(filter(None, (guess_positive(each, labels) for each in self.outputs)), None)
+            lines.append(
+                f"positive: {_yaml(positive)}  # guessed: the label that `probability` is for"
+                if positive
+                else "# positive: LABEL  # adds precision, recall and F1 for that label"
+            )
+            lines.append("# extract: 'Answer: (\\w+)'  # for answers inside longer text")
         return [*lines, "# missing: skip  # if some outputs are absent"]
 
     def _unused(self) -> list[str]:

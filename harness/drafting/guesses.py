@@ -2,9 +2,12 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import suppress
 from statistics import median
 
+from harness.drafting.survey import Found
+from harness.sources.table import as_text
 from harness.text.languages import Language
 from harness.text.numbers import AmbiguousNumberError, read_numbers
 
@@ -47,6 +50,18 @@ def guess_type(references: list[str], inputs: list[str], outputs: list[str], pat
     if re.search("summ|要約", paths) or (inputs and median(map(len, inputs)) > 2 * median(map(len, references)) > 40):
         return "summarization"
     return "translation" if re.search(r"transl|翻訳|wmt|\b[a-z]{2}-[a-z]{2}\b", paths) else "generation"
+
+
+def guess_positive(outputs: Found, labels: set[str]) -> str | None:
+    """Where a single probability stands beside two answers or more: the answer that it rises with."""
+    cells = outputs.table.find("probability") if "output" in outputs.columns else None
+    chances: dict[str, list[float]] = defaultdict(list)
+    for answer, cell in zip(outputs.cells("output"), cells or (), strict=False):
+        with suppress(TypeError, ValueError):
+            chance = float(cell)
+            if (label := as_text(answer)) in labels:
+                chances[label].append(chance)
+    return max(chances, key=lambda label: median(chances[label])) if len(chances) > 1 else None
 
 
 def _are_numbers(texts: list[str]) -> bool:

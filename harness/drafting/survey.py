@@ -20,9 +20,11 @@ COLUMN_NAMES = {
     "model": "model system model_name system_name モデル モデル名 システム",
     "input": "input source src prompt question article document 入力 原文 質問 本文 text",
     "reference": "reference references ref refs gold target ground_truth expected expected_output truth y_true "
-    "true_label gold_label label ref_summs ref_summ highlights 参照 参照訳 正解 正解ラベル 模範解答 answer answers summary",
+    "true_label gold_label label ref_summs ref_summ highlights 参照 参照訳 正解 正解ラベル 模範解答 "
+    "answer answers summary",
     "output": "output prediction pred predicted hypothesis hyp response completion generation generated "
-    "generated_text model_output candidate y_pred predicted_label sys_summ 出力 予測 回答 生成文 訳文 translation answer summary",
+    "generated_text model_output candidate y_pred predicted_label sys_summ 出力 予測 回答 生成文 訳文 "
+    "translation answer summary",
     "rater": "rater annotator worker reviewer 評価者",
 }
 _REFERENCE_NAME = re.compile(r"(?<![a-z])(ref[a-z0-9]?|references?|gold|targets?|truth|labels?)(?![a-z])|正解|参照")
@@ -67,7 +69,7 @@ def survey(folder: Path) -> tuple[list[Found], list[str]]:
         name = path.relative_to(folder).as_posix()
         options = {"format": log} if (log := _log_format(path)) else {}
         try:
-            (table,) = Reader(folder).read([Source(path=name, **options)], wanted)  # type: ignore[arg-type]
+            (table,) = Reader(folder).read([Source(path=name, **options)], wanted)
         except InputError as error:
             unread.append(str(error.problems[0]))
         else:

@@ -13,10 +13,7 @@ from harness.progress import progress
 
 def preview(jobs: list[Job]) -> str:
     lines = [
-        one_line(
-            f"{job.task}: {len(job.prompts):,} requests to {job.model} at {job.endpoint.base_url} ({job.answered:,} answered)"
-        )
-        for job in jobs
+        one_line(f"{job.task}: {len(job.prompts):,} requests to {job.model} at {job.endpoint.base_url}") for job in jobs
     ]
     first = {job.task: next(iter(job.prompts.values())) for job in reversed(jobs) if job.prompts}
     lines += [f"\nThe first prompt of {one_line(task)}:\n{visible(prompt)}" for task, prompt in reversed(first.items())]
@@ -33,9 +30,7 @@ def send_all(jobs: list[Job], tell: Callable[[str], None]) -> None:
         problems.stop()
         for job in jobs:
             saved, failures = _send(job, clients[job.model]) if job.prompts else (0, [])
-            tell(
-                f"{job.task}: {job.model} has {saved:,} new answers and {job.answered:,} from before, in {job.file.path}"
-            )
+            tell(f"{job.task}: {job.model} has {saved:,} new and {job.answered:,} earlier answers in {job.file.path}")
             if saved and job.from_elsewhere:
                 tell(
                     f"note: {job.from_elsewhere:,} of those were made elsewhere, so their prompt could not be checked."

@@ -78,7 +78,7 @@ def estimate_and_compare(
         Estimate(metric, own, draws, values) for metric, own, values in zip(metrics, rows, evaluated, strict=False)
     ]
     tested = zip(estimates, shared, evaluated[len(metrics) :], strict=True) if draws.count else ()
-    return estimates, {estimate.metric.name: compare_all(estimate, *rest) for estimate, *rest in tested}
+    return estimates, {estimate.metric.name: compare_all(estimate, own, gaps) for estimate, own, gaps in tested}
 
 
 def _review(task: Task, rows: list[Array]) -> list[Note]:

@@ -36,7 +36,7 @@ def describe_answers(task: Task, stored: dict[str, Any]) -> None:
     stored |= {
         "labels": list(items.labels),
         "positive": None if items.positive is None else items.labels[items.positive],
-        "trivial": _trivial(task, frequency.argmax(), commonest),
+        "trivial": _trivial(task, int(frequency.argmax()), commonest),
         "confusion": {
             model: _confusion(items.labels, truth, own) for model, own in zip(items.models, answers, strict=True)
         },

@@ -81,7 +81,7 @@ def build_overall(boards: list[Board]) -> Overall:
     streams: dict[object, list[_Part]] = defaultdict(list)
     for part in parts:
         streams[part.stream].append(part)
-    shares = [sum(part.scaled * part.weight for part in alike) / total for alike in streams.values()]
+    shares = [np.sum([part.scaled * part.weight for part in alike], axis=0) / total for alike in streams.values()]
     groups = [np.min([part.groups for part in alike], axis=0) for alike in streams.values()]
     combined: Array = np.sum(shares, axis=0)
     values, samples = combined[:, 0], combined[:, 1:]

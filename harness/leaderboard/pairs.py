@@ -54,24 +54,23 @@ class Pairs:
         }
 
     def entries(self, metric: str, models: list[str]) -> list[Entry]:
-        columns = (
-            *np.triu_indices(len(models), 1),
-            *self.tests[:4],
-            self.adjusted,
-            self.basis,
-            self.items,
-            self.groups,
-            self.differing,
-        )
-        return [
-            {
-                "metric": metric, "a": models[a], "b": models[b],
-                "difference": difference, "low": number(low), "high": number(high), "p": p, "p_adjusted": adjusted,
-                "basis": BASES[basis], "n": items, "groups": groups, "differing": differing,
-            }
-            for a, b, difference, low, high, p, adjusted, basis, items, groups, differing in zip(*(each.tolist() for each in columns), strict=True)
-            if number(difference) is not None
-        ]  # fmt: skip
+        first, second = np.triu_indices(len(models), 1)
+        columns = {
+            "a": np.array(models, object)[first],
+            "b": np.array(models, object)[second],
+            "difference": self.tests.difference,
+            "low": np.array(list(map(number, self.tests.low)), object),
+            "high": np.array(list(map(number, self.tests.high)), object),
+            "p": self.tests.p,
+            "p_adjusted": self.adjusted,
+            "basis": np.array(BASES)[self.basis],
+            "n": self.items,
+            "groups": self.groups,
+            "differing": self.differing,
+        }
+        tested = np.isfinite(self.tests.difference)
+        rows = zip(*(column[tested].tolist() for column in columns.values()), strict=True)
+        return [{"metric": metric, **dict(zip(columns, row, strict=True))} for row in rows]
 
 
 def pair_variances(samples: Array) -> Array:

@@ -183,7 +183,7 @@ class CurveArea(LabelMetric):
     def influence(self, rows: Array) -> Array:
         positive = self._positive
         classes = rows[..., 0] if positive is None else rows[..., 0] == positive
-        return balanced_influence(classes) * ~np.isnan(rows).any((1, 2))[:, None]
+        return balanced_influence(classes) * ~np.any(np.isnan(rows), axis=(1, 2))[:, None]
 
     def review(self, items: Items, rows: Array) -> Review:
         lacking = [model for model, own in zip(items.models, rows, strict=True) if np.isnan(own).any()]

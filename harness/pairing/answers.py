@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from harness import limits
 from harness.arrays import Array
 from harness.config.task import TaskConfig
 from harness.errors import Problem, Problems, bad, listing, quote, suggest
@@ -48,6 +49,9 @@ def true_labels(config: TaskConfig, test: TestSet, tables: list[Table]) -> tuple
     """The task's labels, each item's true one, and the positive one."""
     truth = single_references(test, tables)
     matcher = LabelMatcher(config.labels or {label: [] for label in sorted({truth[item] for item in test.kept})})
+    if len(matcher.labels) > limits.LABELS:
+        cause = f"there are {len(matcher.labels):,} labels; the limit is {limits.LABELS:,}"
+        raise bad(cause, "For free-form answers, use `type: generation` with exact_match.", tables[0].name)
     if shared := matcher.shared_spellings():
         raise bad(f"`labels` gives {listing(shared)} to more than one label", "Give each spelling to one.")
     if not config.labels and (alike := matcher.lookalikes()):
@@ -81,7 +85,8 @@ def likeliest_labels(probabilities: Array, labels: list[str], positive: int | No
     if positive is not None and len(labels) == 2:
         best = np.where(probabilities[:, positive] >= 0.5, positive, 1 - positive)
     return [
-        labels[label] if known else None for label, known in zip(best, ~np.isnan(probabilities).any(1), strict=True)
+        labels[label] if known else None
+        for label, known in zip(best, ~np.any(np.isnan(probabilities), axis=1), strict=True)
     ]
 
 

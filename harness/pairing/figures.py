@@ -28,7 +28,12 @@ def read_figures(models: Mapping[str, ModelOutputs], columns: Mapping[str, tuple
     def read(table: Table, name: str) -> Array | None:
         if column := name.partition("column:")[2]:
             return checked_numbers(table, table.column(column), column, columns[column])
-        return None if (cells := table.role(name)) is None else checked_numbers(table, cells, name, (0, np.inf))
+        if (cells := table.role(name)) is None:
+            return None
+        values = checked_numbers(table, cells, name, (0, np.inf))
+        if name.endswith("tokens"):  # 1.200 may be meant as 1200
+            table.refuse(np.flatnonzero(values % 1 > 0), cells, name, "is no whole number", "Write it in digits alone.")
+        return values
 
     figures = {}
     with Problems() as problems:

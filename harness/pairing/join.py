@@ -51,8 +51,10 @@ class Join:
             self._read_answers()
             with problems.gather():
                 self._settle_missing()
-            if config.type in TEXT_TYPES:
-                check_alignment(config, test, self.models, self.outputs)
+            by_line = any(table.role("id") is None for table in references)
+            lined_up = [each for each in self.models.values() if by_line or any(part.positional for part in each.parts)]
+            if config.type in TEXT_TYPES and references and lined_up and test.kept:
+                check_alignment(config, test, self.outputs, lined_up)
         self._count()
 
     def _read_truth(self, references: list[Table]) -> None:
@@ -64,7 +66,8 @@ class Join:
     def _read_outputs(self, model: ModelOutputs) -> None:
         columns, chances = [], []
         for table in (part.table for part in model.parts):
-            chance = self.matcher and read_probabilities(table, self.matcher, self.positive, bool(self.config.labels))
+            listed = bool(self.config.labels)
+            chance = read_probabilities(table, self.matcher, self.positive, listed) if self.matcher else None
             chances.append(chance)
             unlabelled = BARE not in table.columns and table.role("output") is None and has_probabilities(table)
             if self.matcher and chance is not None and unlabelled:
@@ -124,7 +127,8 @@ class Join:
                 model.counts["missing"] = flags.sum()
                 if self.config.missing == "error" and flags.any():
                     lacking, first = [ids[item] for item in kept[flags]], kept[flags][0]
-                    cause = f"{quote(model.name)} is missing {len(lacking):,} of {len(kept):,} outputs: {listing(lacking, 5)}"
+                    share = f"{len(lacking):,} of {len(kept):,}"
+                    cause = f"{quote(model.name)} is missing {share} outputs: {listing(lacking, 5)}"
                     if (text := self._raw[model.name][first]) is not None:
                         cause += f" ({quote(text)} is no number; `extract` can pick one out of longer text)"
                     problems.add(cause, remedy, model.place(first))
@@ -156,7 +160,8 @@ class Join:
         if self.matcher and unparsed.any():
             commonest = answers.commonest_unparsed(list(self.outputs.values()), unparsed)
             if (self.numbers["answer"][:, kept] < 0).all():
-                cause = f"no output matches a label ({listing(self.matcher.labels)}); the commonest are {', '.join(commonest)}"
+                labels = listing(self.matcher.labels)
+                cause = f"no output matches a label ({labels}); the commonest are {', '.join(commonest)}"
                 remedy = "Pick the answer out with `extract`, or list other spellings under `labels`."
                 raise bad(cause, remedy, next(iter(self.models.values())).parts[0].table.name)
             self.test.notices.append(note("unparsed", count=int(unparsed.sum()), examples=commonest))

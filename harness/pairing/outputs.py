@@ -152,13 +152,13 @@ def _repeats(roster: Roster, model: ModelOutputs) -> Iterator[Problem]:
 
 
 def _other_documents(roster: Roster, models: Mapping[str, ModelOutputs]) -> Iterator[Problem]:
-    """lm-eval's ids are positions, so two logs can give one id to different documents."""
+    """Other tools' ids are often positions, so two logs can give one id to different documents."""
     placed = [(table, roster.locate(table)) for table in roster.tables]
     placed += [(part.table, part.items) for model in models.values() for part in model.parts]
-    known: dict[int, tuple[str, str]] = {}
+    known: dict[tuple[str, int], tuple[object, str]] = {}
     for table, items in placed:
-        for row, digest in enumerate(table.columns.get("doc_hash", ())):
-            first, name = known.setdefault(items[row], (digest, table.name))
-            if items[row] >= 0 and digest != first:
-                cause = f"item {quote(roster.ids[items[row]])} is another document in {name} (its doc_hash differs)"
+        for row, mark in enumerate(table.columns[table.identity] if table.identity else ()):
+            first, name = known.setdefault((table.identity, items[row]), (mark, table.name))
+            if items[row] >= 0 and mark != first:
+                cause = f"item {quote(roster.ids[items[row]])} is another in {name} (its {table.identity} differs)"
                 yield Problem(cause, "Use logs of the same task and data set.", table.place(row))

@@ -58,7 +58,12 @@ class Roster:
         if ids == self.ids:
             return np.arange(len(ids))
         index = dict.fromkeys(self.left_out, LEFT_OUT) | self.index if self.left_out else self.index
-        return np.array([index.get(id, UNKNOWN) for id in ids], np.int64)
+        items = np.array([index.get(id, UNKNOWN) for id in ids], np.int64)
+        for row in np.flatnonzero(items == UNKNOWN).tolist():
+            # pandas writes whole numbers as 7.0 once their column has had a gap.
+            if (whole := ids[row].removesuffix(".0")).isdecimal():
+                items[row] = index.get(whole, index.get(f"{whole}.0", UNKNOWN))
+        return items
 
     def by_position(self, table: Table) -> Array:
         anchor = self.anchor

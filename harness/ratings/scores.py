@@ -8,7 +8,7 @@ from harness.arrays import Array
 from harness.config.sources import Criterion, RatingSource
 from harness.errors import Problems, listing
 from harness.ratings.judgments import Judgments, raters_of
-from harness.sources.table import Cells, Table, loose
+from harness.sources.table import Cells, Table, is_no_value, loose
 from harness.text.numbers import half_width
 
 _NUMBER_WITH_WORDS = re.compile(
@@ -53,7 +53,9 @@ def _numbers(table: Table, cells: Cells, name: str, criterion: Criterion) -> Arr
     texts, what = table.texts(cells, name), f"{name} rating"
     worded = {loose(word): value for word, value in criterion.values.items()}
     spelt = {text: _without_words(text or "", worded) for text in set(texts)}
-    if unknown := {text for text, number in spelt.items() if number.strip() and not any(map(str.isdigit, number))}:
+    if unknown := {
+        text for text, number in spelt.items() if not is_no_value(number) and not any(map(str.isdigit, number))
+    }:
         remedy = "Map it to a number under the criterion's `values`, or to null if it is no rating."
         table.refuse((row for row, text in enumerate(texts) if text in unknown), texts, what, "is no number", remedy)
     values = table.numbers([spelt[text] for text in texts], what)

@@ -3,6 +3,7 @@
 import csv
 import io
 import unicodedata
+from collections.abc import Iterable
 
 from harness.display import visible
 from harness.reports.boards import all_scores
@@ -22,7 +23,7 @@ def inert(text: str) -> str:
     return "'" * runs + visible(text)
 
 
-def csv_bytes(rows: list[list[str | Number]]) -> bytes:
+def csv_bytes(rows: Iterable[Iterable[str | Number]]) -> bytes:
     text = io.StringIO()
     # Quoted, since Excel in many countries would cut text at a semicolon and run what follows.
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
@@ -33,4 +34,4 @@ def csv_bytes(rows: list[list[str | Number]]) -> bytes:
 
 def render(results: Stored, say: Voice) -> bytes:
     columns, rows = all_scores(results, say).flat(say)
-    return csv_bytes([[*columns], *rows])
+    return csv_bytes([columns, *rows])

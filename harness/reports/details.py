@@ -138,16 +138,12 @@ def signatures(task: Task) -> dict[str, str]:
 
 def verification_table(task: Task, say: Voice) -> Table:
     checks = {name: check for name, check in task["verified"].items() if check}
-    rows: list[list[Cell]] = [
-        [
-            name,
-            each["package"],
-            f"{each['difference']:.1e}",
-            say("passed" if each["passed"] else "failed"),
-            each["left_out"],
-        ]
-        for name, each in checks.items()
-    ]
+    rows: list[list[Cell]] = []
+    for name, check in checks.items():
+        outcome = ["", say("not_checked")]
+        if check["difference"] is not None:
+            outcome = [f"{check['difference']:.1e}", say("passed" if check["passed"] else "failed")]
+        rows.append([name, check["package"], *outcome, check["left_out"]])
     others = [name for name in task["verified"] if name not in checks]
     columns = list(map(say, ("metric", "package", "largest_difference", "verdict", "left_out")))
     return Table(say("verified"), columns, rows, say("no_package", metrics=others) if others else "")

@@ -13,9 +13,8 @@ MOST_MODELS_DRAWN = 8
 def overall_section(results: Stored, say: Voice) -> list[Section]:
     """Empty for a run that has nothing to say across its tasks."""
     board, data = boards.overall_board(results, say), results.data
-    section = Section(
-        say("overall"), "", say.notes(data["findings"]), [board] if board else [], say.notes(data["notices"])
-    )
+    sentences = [*filter(None, [data["description"]]), *say.notes(data["findings"])]
+    section = Section(say("overall"), "", sentences, [board] if board else [], say.notes(data["notices"]))
     return [section] if section.sentences or section.tables or section.notices else []
 
 

@@ -144,7 +144,7 @@ def _fill(items: TaskItems, cells: dict[str, list[Any]]) -> None:
     )
 
     def spread(values: list[Any], kind: type) -> Array:
-        grid = np.full((len(items.models), len(items.ids)), None, kind)
+        grid: Array = np.full((len(items.models), len(items.ids)), None, kind)
         grid[at] = np.array(values, kind)
         return grid
 

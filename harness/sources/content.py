@@ -41,6 +41,8 @@ def decode(data: bytes, encoding: str, name: str) -> str:
         "Save it as UTF-8, or name its encoding on the source: `encoding: cp932` for Japanese Excel, "
         "`cp1252` for Western Excel, `utf-16` for Excel's Unicode Text."
     )
+    if len(data) > limits.LINES and max(data.count(b"\n"), data.count(b"\r")) > limits.LINES:
+        raise bad(f"it has more than {limits.LINES:,} lines", "Split it into several files.", name)
     try:
         text = data.decode(encoding)
     except UnicodeError as error:

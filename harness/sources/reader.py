@@ -89,7 +89,7 @@ class Reader:
         return found
 
     def _load(self, source: Source, path: Path, wanted: set[str]) -> Table:
-        if source.path in self.in_memory:
+        if source.path and source.path in self.in_memory:
             return self.in_memory[source.path]
         if source.dataset:
             from harness.sources.arrow import read_dataset
@@ -139,7 +139,7 @@ def _parse(source: Source, path: Path, data: bytes, wanted: set[str]) -> Table:
 
         return read_parquet(name, data)
     if kind not in ("text", "csv", "tsv", "json", "jsonl"):
-        from harness.sources.logs import read_log
+        from harness.sources.logs.read import read_log
 
         return read_log(kind, path, data, source.encoding)
     text = decode(data, source.encoding, name)

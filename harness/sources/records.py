@@ -1,11 +1,13 @@
 """JSON and JSON Lines. Numbers keep their spelling."""
 
 import json
+import re
 from typing import Any
 
 from harness.errors import InputError, Problem, Problems, bad
-from harness.sources.table import Table
+from harness.sources.table import BARE, Table, loose
 
+_ROLES = {"id", "input", "output", "reference"}
 # NaN is what Python writes for a value that is not there.
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda name: None if name == "NaN" else name, strict=False
@@ -27,7 +29,8 @@ def parse_json(name: str, text: str) -> Any:
 
 
 def parse_json_lines(name: str, text: str) -> tuple[list[Any], list[int]]:
-    records, lines, faults = [], [], []
+    records: list[Any] = []
+    lines, faults = [], []
     for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), 1):
         # Files joined with cat keep each one's byte-order mark.
         if not (line := line.strip().lstrip("\ufeff")):
@@ -55,10 +58,9 @@ def parse_json_lines(name: str, text: str) -> tuple[list[Any], list[int]]:
 
 
 def read_json_lines(name: str, text: str) -> Table:
-    records, lines = parse_json_lines(name, text)
-    if len(records) == 1 and isinstance(records[0], list) and any(isinstance(each, dict) for each in records[0]):
-        return _table_of_document(name, records[0])
-    return Table.of_records(name, records, lines)
+    if re.match(r"\s*\[\s*\{", text):  # one list of records, under the wrong extension
+        return _table_of_document(name, parse_json(name, text))
+    return Table.of_records(name, *parse_json_lines(name, text))
 
 
 def read_json(name: str, text: str) -> Table:
@@ -69,6 +71,9 @@ def read_json(name: str, text: str) -> Table:
 
 
 def _table_of_document(name: str, document: Any) -> Table:
+    answers = isinstance(document, dict) and all(isinstance(each, str | None) for each in document.values())
+    if answers and not _ROLES & set(map(loose, document)):  # {id: text}
+        return Table(name, {"id": list(document), BARE: list(document.values())}, range(1, len(document) + 1), "record")
     records = _records_of_mapping(document) if isinstance(document, dict) else document
     if not isinstance(records, list):
         raise bad("it holds a single value", "Give a list of records.", name)
@@ -84,7 +89,7 @@ def _records_of_mapping(document: dict[str, Any]) -> list[Any]:
     if values and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if values and all(isinstance(value, dict) for value in values):
-        if {"id", "output", "reference"} & document.keys():  # pandas' default: {column: {row: cell}}
+        if _ROLES & document.keys():  # pandas' default: {column: {row: cell}}
             return [{column: cells.get(row) for column, cells in document.items()} for row in values[0]]
         return [{"id": key, **record} for key, record in document.items()]
     return [document]

@@ -45,6 +45,7 @@ class Table:
     model: str | None = None  # from the path or the source's `model`
     file: Path | None = None
     stem: str = ""
+    identity: str = ""  # in a log: a column that is the same wherever the item is
     digest: str | None = None
     positions: Sequence[int] | None = None  # among the file's rows, once some are filtered out
     dropped: "Table | None" = None
@@ -163,7 +164,7 @@ class Table:
             values = read_numbers(texts, semicolons=self.semicolons, percent=percent)
         except AmbiguousNumberError as error:
             raise error.at(self.place(texts.index(error.cell)), what) from None
-        if unread := {text for text, value in values.items() if math.isnan(value) and text.strip()}:
+        if unread := {text for text, value in values.items() if math.isnan(value) and not is_no_value(text)}:
             self.refuse((row for row, text in enumerate(texts) if text in unread), texts, what, "is no number")
         return np.fromiter(map(values.__getitem__, texts), float, len(texts))
 
@@ -174,6 +175,11 @@ class Table:
                 Problem(f"the {what} {quote(cells[row])} {fault}", remedy or "Correct it.", self.place(row))
                 for row in rows
             )
+
+
+def is_no_value(text: str) -> bool:
+    """In a column of numbers: a blank, or what R, pandas and databases write for one."""
+    return text.strip().lower() in ("", "na", "n/a", "nan", "null")
 
 
 def as_text(cell: Any) -> str | None:

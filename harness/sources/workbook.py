@@ -28,7 +28,7 @@ def read_workbook(name: str, data: bytes, source: Source, wanted: Collection[str
             if not chosen:
                 raise bad(f"there is no sheet {quote(source.sheet)}", suggest(source.sheet, titles), name)
             titles = chosen[:1]
-        sheets = {title: _rows(book.get_sheet_by_name(title)) for title in titles}
+        sheets = {title: _rows(book.get_sheet_by_name(title, load_merged_cells=True)) for title in titles}
     except CalamineError as error:
         raise bad(f"it is not a readable workbook ({error})", "Save it again as .xlsx.", name) from None
     hits = {title: find_header(rows, wanted)[1] for title, rows in sheets.items() if not all(map(is_blank, rows))}
@@ -59,6 +59,10 @@ def _check_size(name: str, data: bytes) -> None:
 
 def _rows(sheet: Any) -> list[Row]:
     rows = sheet.to_python(skip_empty_area=False)
+    # A cell merged down a column, such as an id beside several models' rows, is the value of each of its rows.
+    for (top, column), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1] if column == right else ():
+            row[column : column + 1] = rows[top][column : column + 1]
     left = sheet.start[1] if sheet.start else 0
     return [[cell if type(cell) is str else _typed_cell(cell) for cell in row[left:]] for row in rows]
 

@@ -30,12 +30,12 @@ def elo(wins: Array) -> Array:
 
 def _elo(wins: Array) -> Array:
     met = (wins + wins.transpose(0, 2, 1)) > 0
-    present = met.any(-1)
+    present: Array = np.any(met, axis=-1)
     absent_pair = ~(present[:, :, None] & present[:, None, :])
-    connected = (reachable(met) | absent_pair).all((1, 2))
+    connected: Array = np.all(reachable(met) | absent_pair, axis=(1, 2))
     # The likelihood has no maximum when some set of models never lost to the rest. One tied vote for each
     # model, spread over its opponents, then keeps every strength finite.
-    unbounded = ~(reachable(wins > 0) | absent_pair).all((1, 2))
+    unbounded: Array = ~np.all(reachable(wins > 0) | absent_pair, axis=(1, 2))
     opponents = met.sum(-1)
     ties = divide(met, 2 * np.maximum(opponents[:, :, None], opponents[:, None, :]), 0)
     strengths = np.full(present.shape, np.nan)

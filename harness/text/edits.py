@@ -43,7 +43,7 @@ def _edits(given: Array, wanted: Array) -> int:
     band, band_behind = _bands(rows, columns)
     ahead, behind = _first_row(band), _first_row(band_behind)
     trial, moved, wanted_behind = ahead.copy(), given.copy(), wanted[::-1].copy()
-    moves, trials, top = 0, 0, np.int64(0)
+    moves, trials, top = 0, 0, band[0, 0]  # a literal 0 would be compiled apart
     while True:
         # A move changes few rows, so the costs up to those and the costs from those on are worked out once.
         _fill(given, wanted, band, ahead, top, rows)

@@ -49,27 +49,28 @@ class Language:
 
     def foreign_sample(self, texts: Sequence[str]) -> str | None:
         """Some of the letters, when the texts are plainly in another script."""
-        step = max(1, len(texts) // _SAMPLE_TEXTS)
-        letters = Counter("".join(text[:_SAMPLE_CHARACTERS] for text in texts[::step]))
-        letters = Counter({letter: count for letter, count in letters.items() if letter.isalpha()})
-        total = letters.total()
+        sample = [text[:_SAMPLE_CHARACTERS] for text in texts[:: max(1, len(texts) // _SAMPLE_TEXTS)]]
+        letters = Counter({each: count for each, count in Counter("".join(sample)).items() if each.isalpha()})
+        foreign = self._foreign_letters(letters)
+        # A few quotations in another script are no sign.
+        if 3 * sum(not foreign.keys().isdisjoint(text) for text in sample) < len(sample) or not foreign:
+            return None
+        return " ".join(letter for letter, _ in foreign.most_common(5))
+
+    def _foreign_letters(self, letters: Counter[str]) -> Counter[str]:
         scripts = _UNICODE_SCRIPTS.get(self.script, (self.script,))
         if self.code in _ALSO_LATIN_OR_CYRILLIC:
             scripts += ("Latin", "Cyrillic")
-        own, latin = _written_in(letters, scripts), _written_in(letters, ("Latin",))
+        own = _written_in(letters, scripts)
         # Latin names, terms and code are normal in every language, so they alone prove little.
-        foreign = letters - own - latin - _written_in(letters, ("Common",))
-        if foreign.total() >= 5 and foreign.total() > (0.5 if self.chinese else 1) * own.total():
-            return _commonest(foreign)
-        # Chinese and Japanese say in one letter what Latin says in three.
-        if self.script == "Latn" and (dense := _written_in(letters, _UNICODE_SCRIPTS["Jpan"])).total() >= 5:
-            return _commonest(dense) if 3 * dense.total() > own.total() else None
-        if total >= 20 and own.total() < 0.03 * total:
-            return _commonest(latin)
-        kana = _written_in(letters, ("Hiragana", "Katakana"))
-        if self.script == "Jpan" and own.total() >= 200 and not kana:
-            return _commonest(own)
-        return None
+        others = letters - own - _written_in(letters, ("Latin", "Common"))
+        dense = _written_in(others, _UNICODE_SCRIPTS["Jpan"])  # one of these says as much as three other letters
+        if others.total() >= 5 and others.total() + 2 * dense.total() > own.total():
+            return others
+        if letters.total() >= 20 and own.total() < 0.03 * letters.total():
+            return letters - own
+        chinese = self.script == "Jpan" and own.total() >= 200 and not _written_in(own, ("Hiragana", "Katakana"))
+        return own if chinese else Counter()
 
 
 def _written_in(letters: Counter[str], scripts: tuple[str, ...]) -> Counter[str]:
@@ -80,7 +81,3 @@ def _written_in(letters: Counter[str], scripts: tuple[str, ...]) -> Counter[str]
     except regex.error:  # a script that Unicode does not list: nothing can be said against the text
         return letters
     return Counter({letter: letters[letter] for letter in pattern.findall("".join(letters))})
-
-
-def _commonest(letters: Counter[str]) -> str:
-    return " ".join(letter for letter, _ in letters.most_common(5))

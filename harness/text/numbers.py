@@ -29,13 +29,13 @@ class AmbiguousNumberError(ValueError):
         self.cell = cell
 
     def at(self, place: str, what: str) -> InputError:
-        remedy = "Write the column's numbers with one kind of decimal mark and no thousands separator."
+        remedy = "Write the column's numbers with no thousands separator, and not with exactly three decimals."
         return bad(f"the {what} {quote(self.cell)} could be read two ways: {self}", remedy, place)
 
 
 class _Reading(NamedTuple):
     value: float
-    use: str = ""  # how it uses its marks: "decimal comma", "1,000", "1.000" or "grouping comma"
+    use: str = ""  # how it uses its marks: "decimal comma", "decimal point", "grouping comma", "1,000" or "1.000"
 
 
 def half_width(text: str) -> str:
@@ -47,13 +47,15 @@ def read_numbers(cells: Iterable[str], *, semicolons: bool = False, percent: boo
     values: dict[str, float] = {}
     example: dict[str, str] = {}
     for cell in dict.fromkeys(cells):
-        value, use = _Reading(float(cell)) if _PLAIN.fullmatch(cell) else _read(cell, percent)
+        value, use = (float(cell), "decimal point" * ("." in cell)) if _PLAIN.fullmatch(cell) else _read(cell, percent)
         values[cell] = value if abs(value) < _LARGEST else math.nan
         example.setdefault(use, cell)
     if semicolons and "1,000" in example:
         raise AmbiguousNumberError(example["1,000"], "files with semicolons often have decimal commas")
+    if semicolons and "1.000" in example and "decimal point" not in example:
+        raise AmbiguousNumberError(example["1.000"], "in files with semicolons, a point often groups thousands")
     if "decimal comma" in example:
-        for use in example.keys() & {"1,000", "1.000", "grouping comma"}:
+        for use in sorted(example.keys() & {"1,000", "1.000", "grouping comma"}):
             reason = f"the same column has a decimal comma in '{example['decimal comma']}'"
             raise AmbiguousNumberError(example[use], reason)
     return values
@@ -85,5 +87,5 @@ def _plain_digits(digits: str) -> tuple[str | None, str]:
     if _INDIAN.fullmatch(digits):
         return digits.replace(",", ""), "grouping comma"
     if _DECIMAL.fullmatch(digits):
-        return digits.replace(",", "."), "decimal comma" if "," in digits else ""
+        return digits.replace(",", "."), "decimal comma" if "," in digits else "decimal point" * ("." in digits)
     return None, ""

@@ -12,8 +12,7 @@ from harness.text.tokenizers import characters
 _OFFSETS = (-1, 1, -2, 2, -3, 3)
 _BITS = 10
 _CLEARLY_BETTER = 0.1
-_SHORTEST_RUN = 4
-OPENING = 140  # characters: enough to recognise a text by, while more would set every bit of its sketch
+_SHORTEST_RUN, _BEYOND_DOUBT = 4, 3  # in items that clearly match a neighbour
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -22,10 +21,7 @@ class Shift:
     first: int  # item positions
     last: int
     offset: int  # the output at i matches the reference at i + offset
-
-    @property
-    def length(self) -> int:
-        return self.last - self.first + 1
+    certain: bool
 
 
 def neighbour_gains(items: Items, gram: int) -> Array:
@@ -44,10 +40,12 @@ def find_shift(gains: Array) -> Shift | None:
     running = np.concatenate([np.zeros((1, len(_OFFSETS))), np.cumsum(votes, axis=0)])
     rise = running - np.minimum.accumulate(running, axis=0)
     stop, column = map(int, np.unravel_index(np.argmax(rise), rise.shape))
-    if rise[stop, column] < _SHORTEST_RUN:
+    # A longer file gives chance more places to make a run.
+    needed = max(_SHORTEST_RUN, 1 + np.log2(len(gains)) / 2)
+    if rise[stop, column] < needed:
         return None
     start = int(np.flatnonzero(rise[:stop, column] == 0)[-1])
-    return Shift(start, stop - 1, _OFFSETS[column])
+    return Shift(start, stop - 1, _OFFSETS[column], bool(rise[stop, column] >= needed + _BEYOND_DOUBT))
 
 
 @kernel

@@ -26,7 +26,8 @@ def _files():
 def test_all_errors_come_at_once_with_their_lines():
     write(
         "other.yaml",
-        "type: translation\nreferences: {path: r.txt, encodng: cp932}\noutputs: a.txt\nmetrics: [blue, {ter: {tokenise: char}}]\nmissing: skipp\noutputs: b.txt",
+        "type: translation\nreferences: {path: r.txt, encodng: cp932}\noutputs: a.txt\n"
+        "metrics: [blue, {ter: {tokenise: char}}]\nmissing: skipp\noutputs: b.txt",
     )
     said = error_of("tasks: [other.yaml, absent.yaml]\nbaselin: a\nmodels: {a: {price: {input: -1}}}", "run.yaml")
     for expected in (
@@ -76,6 +77,7 @@ def test_a_primary_metric_need_not_be_listed():
         (VALID + "primary: human.safety", "none of the task's metrics"),
         (VALID + "gate: {require: {blue: '>= 1'}}", "Did you mean 'bleu'"),
         (VALID + "gate: {require: {bleu: 5}}", '">= 4.5"'),
+        (VALID + "baseline: a", "belongs in a run config"),
         (VALID + "positive: x", "no use in a translation task"),
         (VALID + "group: doc", "which no references, inputs or metadata have"),
         (VALID + "metrics: [cost_per_1k]", "`price`"),
@@ -98,7 +100,8 @@ def test_faults(yaml, words):
 def test_a_secret_in_the_wrong_place_is_not_echoed():
     write("task.yaml", VALID)
     said = error_of(
-        "tasks: task.yaml\nmodels: {a: {endpoint: {base_url: 'http://me:hunter2@127.0.0.1/v1', model: m, api_key_env: sk-hunter2}}}",
+        "tasks: task.yaml\n"
+        "models: {a: {endpoint: {base_url: 'http://me:hunter2@127.0.0.1/v1', model: m, api_key_env: sk-hunter2}}}",
         "run.yaml",
     )
     assert "hunter2" not in said and said.count("run.yaml, line 2") == 2

@@ -23,11 +23,13 @@ def config(url, prompt="Say {input} in {style}", more="", count=6):
     )
     write(
         "task.yaml",
-        f"type: generation\nlanguage: en\nreferences: items.jsonl\noutputs: outputs/{{model}}.jsonl\nmetrics: [exact_match]\nprompt: '{prompt}'",
+        "type: generation\nlanguage: en\nreferences: items.jsonl\noutputs: outputs/{model}.jsonl\n"
+        f"metrics: [exact_match]\nprompt: '{prompt}'",
     )
     return write(
         "run.yaml",
-        f"tasks: [task.yaml]\nmodels:\n  m:\n    price: {{input: 1, output: 2}}\n    endpoint: {{base_url: '{url}', model: real-name, {more}}}",
+        "tasks: [task.yaml]\nmodels:\n  m:\n    price: {input: 1, output: 2}\n"
+        f"    endpoint: {{base_url: '{url}', model: real-name, {more}}}",
     )
 
 
@@ -93,10 +95,16 @@ def test_a_rate_limit_is_retried(cli, server):
 @pytest.mark.parametrize(
     "fault",
     [
-        lambda: (500, "broken"), lambda: (429, "{}"), lambda: (200, "<html>"), lambda: (200, "[]"), lambda: (200, '{"choices": []}'),
-        lambda: (200, '{"choices": [{"message": {"content": 7}}]}'), lambda: completion(None), lambda: time.sleep(1.5) or completion("late"),
+        lambda: (500, "broken"),
+        lambda: (429, "{}"),
+        lambda: (200, "<html>"),
+        lambda: (200, "[]"),
+        lambda: (200, '{"choices": []}'),
+        lambda: (200, '{"choices": [{"message": {"content": 7}}]}'),
+        lambda: completion(None),
+        lambda: time.sleep(1.5) or completion("late"),
     ],
-)  # fmt: skip
+)
 def test_a_failed_request_stays_missing(cli, server, fault):
     server.answer = lambda prompt: fault() if "w3" in prompt else completion("fine")
     done = cli("generate", config(server.url, more="retries: 0, timeout: 1"))

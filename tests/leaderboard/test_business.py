@@ -6,7 +6,11 @@ import harness
 from tests.helpers import error_of, keys, records, value, write
 
 NOISE = np.random.default_rng(0).normal(size=(3, 400))
-PRICES = "models: {big: {price: {input: 10, output: 30}}, small: {price: {input: 1, output: 3}}, tiny: {price: {input: 0.1, output: 0}}}"
+PRICES = """models:
+  big: {price: {input: 10, output: 30}}
+  small: {price: {input: 1, output: 3}}
+  tiny: {price: {input: 0.1, output: 0}}
+"""
 
 
 def priced(scores, margin, prices=PRICES):
@@ -22,7 +26,8 @@ def priced(scores, margin, prices=PRICES):
         write(f"outputs/{model}.jsonl", rows)
     write(
         "task.yaml",
-        f"type: generation\nlanguage: en\noutputs: outputs/{{model}}.jsonl\nmetrics: [{{column: {{name: quality}}}}]\ngate: {{margin: {margin}}}",
+        "type: generation\nlanguage: en\noutputs: outputs/{model}.jsonl\n"
+        f"metrics: [{{column: {{name: quality}}}}]\ngate: {{margin: {margin}}}",
     )
     return harness.run(write("run.yaml", f"tasks: [task.yaml]\n{prices}")).tasks["task"]
 

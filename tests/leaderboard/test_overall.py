@@ -12,7 +12,8 @@ def task(name, scores, options="range: [0, 1]"):
         write(f"{name}/{model}.jsonl", records("output", ["x"] * len(own), quality=list(own)))
     return write(
         f"{name}.yaml",
-        f"type: generation\nlanguage: en\noutputs: {name}/{{model}}.jsonl\nmetrics: [{{column: {{name: quality, {options}}}}}]",
+        f"type: generation\nlanguage: en\noutputs: {name}/{{model}}.jsonl\n"
+        f"metrics: [{{column: {{name: quality, {options}}}}}]",
     )
 
 

@@ -63,7 +63,7 @@ def test_roberta_gets_its_leading_space_and_its_real_window(tmp_path):
 def test_an_empty_output_scores_zero(tiny_bert):
     task = bertscore(tiny_bert, ["", WORDS[1]], WORDS[:2], True)
     assert value(task, "bertscore") == pytest.approx(0.5)
-    assert_verified(task, "1 pairs with an empty text")
+    assert_verified(task, "pairs with an empty text: 1")
 
 
 def test_text_past_the_window_counts_unless_truncated(tiny_bert):
@@ -72,7 +72,7 @@ def test_text_past_the_window_counts_unless_truncated(tiny_bert):
     whole = bertscore(tiny_bert, [output], [reference], True)
     assert value(whole, "bertscore") < 0.99
     assert whole["counts"]["model"]["long"] == 1
-    assert_verified(whole, "1 pairs past the model's window")
+    assert_verified(whole, "pairs past the model's window: 1")
     assert value(bertscore(tiny_bert, [output], [reference], long="truncate"), "bertscore") == pytest.approx(1)
 
 

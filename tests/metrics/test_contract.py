@@ -33,7 +33,8 @@ def every_metric(tiny_bert, server):
         ]
         write(
             f"{kind}.yaml",
-            f"type: {kind}\nlanguage: en\nreferences: {DEMO}/{folder}/items.jsonl\noutputs: {DEMO}/{folder}/outputs/{{model}}.jsonl\n"
+            f"type: {kind}\nlanguage: en\nreferences: {DEMO}/{folder}/items.jsonl\n"
+            f"outputs: {DEMO}/{folder}/outputs/{{model}}.jsonl\n"
             f"metrics: [{', '.join(f'{{{name}: {options.get(name, {})}}}' for name in listed)}]\n"
             + "positive: urgent"
             * (folder == "tickets"),
@@ -80,7 +81,8 @@ def test_an_integer_weight_equals_repeating_the_row(every_metric):
 def own_metric(name, body):
     write(
         f"{name}.py",
-        f"import harness\n\nclass Length(harness.ItemMetric):\n    unit: int = 1\n\n    def rate(self, output, references):\n        {body}\n",
+        "import harness\n\nclass Length(harness.ItemMetric):\n    unit: int = 1\n\n"
+        f"    def rate(self, output, references):\n        {body}\n",
     )
     write("references.jsonl", records("reference", LINES))
     write("a.txt", ["ab", "abcd", "abcdef"])

@@ -16,7 +16,8 @@ def config(server, rubric="helpfulness", more=""):
         write(f"outputs/{model}.txt", [" ".join([f"w{at}"] * (words + at % 2)) for at in range(12)])
     write(
         "task.yaml",
-        f"type: generation\nlanguage: en\ninputs: inputs.txt\noutputs: outputs/{{model}}.txt\nmetrics: [{{judge: {{model: grader, rubric: {rubric}}}}}]\n{more}",
+        "type: generation\nlanguage: en\ninputs: inputs.txt\noutputs: outputs/{model}.txt\n"
+        f"metrics: [{{judge: {{model: grader, rubric: {rubric}}}}}]\n{more}",
     )
     return (
         f'tasks: [task.yaml]\nmodels:\n  grader: {{endpoint: {{base_url: "{server.url}", model: big-one, retries: 0}}}}'
@@ -92,7 +93,8 @@ def test_nothing_is_sent_unless_it_is_listed_and_run(server, cli):
     write("references.jsonl", records("reference", ["a b"]))
     write(
         "task.yaml",
-        "type: translation\nlanguage: en\nreferences: references.jsonl\noutputs: {path: references.jsonl, columns: {output: reference}}",
+        "type: translation\nlanguage: en\nreferences: references.jsonl\n"
+        "outputs: {path: references.jsonl, columns: {output: reference}}",
     )
     assert cli("run", "run.yaml").status == 0
     assert not server.requests

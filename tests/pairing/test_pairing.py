@@ -88,6 +88,24 @@ def test_excluded_items_need_no_output_and_shift_no_line(references):
     )
 
 
+def test_what_data_frames_do_to_whole_numbers_and_gaps():
+    write(
+        "a.csv",
+        ["id,output,latency", *(f"{at + 1}.0,{LINES[at]},{latency}" for at, latency in enumerate([2, "NaN", "NA"]))],
+    )
+    task = run_task(EXACT + "references: references.txt\noutputs: a.csv")
+    assert (value(task, "exact_match", "a"), value(task, "latency_p50", "a")) == (1, 2)
+    write("a.csv", ["output,input_tokens", *(f"{line},1.200" for line in LINES)])
+    assert "line 2: the input_tokens '1.200' is no whole number" in error_of(JSONL + "outputs: a.csv")
+
+
+def test_one_quotation_in_another_script_is_no_wrong_language():
+    assert (
+        scored(["x"] * 4, ["Hi", "Yes", "No", "猫が窓辺で眠っています。"], type="translation", language="en")["items"]
+        == 4
+    )
+
+
 def test_missing_outputs():
     write("a.jsonl", records("output", [LINES[0], None, ""]))
     write("b.txt", LINES)

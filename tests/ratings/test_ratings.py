@@ -22,7 +22,8 @@ def test_repeats_then_raters_then_items_are_averaged():
 def test_a_row_for_each_criterion():
     write("r.csv", ["id;model;criterion;score", "1;a;Style;4,5", "1;a;正確性;2", "2;a;style;３"])
     task = run_task(
-        "type: human\nratings: {path: r.csv, criteria: {style: {scale: [1, 5]}, accuracy: {column: 正確性, scale: [1, 5]}}}"
+        "type: human\n"
+        "ratings: {path: r.csv, criteria: {style: {scale: [1, 5]}, accuracy: {column: 正確性, scale: [1, 5]}}}"
     )
     assert (value(task, "human.style", "a"), value(task, "human.accuracy", "a")) == (3.75, 2)
     assert "line 3: the criterion '正確性' is not in `criteria`" in error_of(
@@ -171,7 +172,8 @@ def tracked(noise):
     )
     metrics = "[{column: {name: close}}, {column: {name: errors, higher_is_better: false}}]"
     task = run_task(
-        f"type: generation\nlanguage: en\noutputs: o/{{model}}.jsonl\nmetrics: {metrics}\nratings: {{path: r.jsonl, criteria: {{q: {{scale: [-9, 9]}}}}}}"
+        f"type: generation\nlanguage: en\noutputs: o/{{model}}.jsonl\nmetrics: {metrics}\n"
+        "ratings: {path: r.jsonl, criteria: {q: {scale: [-9, 9]}}}"
     )
     return task, truth[:, :40], columns["close"][:, :40]
 

@@ -21,9 +21,18 @@ def hostile():
         for at, name in enumerate(HOSTILE)
     }
     return harness.score(
-        outputs, HOSTILE, inputs=HOSTILE, metadata={HOSTILE[0]: HOSTILE}, slices=[HOSTILE[0]], name=HOSTILE[0], description=HOSTILE[1],
-        type="classification", positive=HOSTILE[1], baseline=HOSTILE[2], cache=False,
-    )  # fmt: skip
+        outputs,
+        HOSTILE,
+        inputs=HOSTILE,
+        metadata={HOSTILE[0]: HOSTILE},
+        slices=[HOSTILE[0]],
+        name=HOSTILE[0],
+        description=HOSTILE[1],
+        type="classification",
+        positive=HOSTILE[1],
+        baseline=HOSTILE[2],
+        cache=False,
+    )
 
 
 @pytest.fixture(scope="session")

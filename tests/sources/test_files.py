@@ -12,7 +12,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from harness import InputError, limits
@@ -67,6 +67,8 @@ def fault(name, content, **options):
         ("a.json", '[{"id": 1, "output": "Yes, it is"},\n{"id": "007", "output": "NA"}]', {}),
         ("a.json", '{"id": 1, "output": "Yes, it is"}\n{"id": "007", "output": "NA"}', {}),
         ("a.json", '{"version": 2, "data": [{"id": 1, "output": "Yes, it is"}, {"id": "007", "output": "NA"}]}', {}),
+        ("a.json", '{"1": "Yes, it is", "007": "NA"}', {}),
+        ("a.jsonl", '[\n{"id": 1, "output": "Yes, it is"},\n{"id": "007", "output": "NA"}]', {}),
         ("a.json", '{"id": [1, "007"], "output": ["Yes, it is", "NA"]}', {}),
         ("a.json", '{"1": {"output": "Yes, it is"}, "007": {"output": "NA"}}', {}),
         ("a.json", '{"id": {"0": 1, "1": "007"}, "output": {"0": "Yes, it is", "1": "NA"}}', {}),
@@ -111,6 +113,8 @@ def test_quotes_in_an_unquoted_tsv_are_text(texts):
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 @given(st.lists(st.text('ab ,;"\n\t猫', max_size=8), min_size=1, max_size=5))
 def test_whatever_the_csv_module_writes_reads_back(separator, texts):
+    # With a line feed and a tab in one cell, a quoted TSV file can also be a valid unquoted one.
+    assume(separator != "\t" or not any({"\n", "\t"} <= set(text) for text in texts))
     rows = [(str(at), text) for at, text in enumerate(texts)]
     csv.writer(content := io.StringIO(), delimiter=separator).writerows([("id", "output"), *rows])
     assert read("a.csv", content.getvalue()) == rows
@@ -178,6 +182,14 @@ def test_a_workbook_s_table_is_found_and_its_numbers_read_as_shown():
     workbook(First=table, Second=table[:4])
     assert "Name one with `sheet`" in fault("a.xlsx", None)
     assert read("a.xlsx", sheet="second") == [("1", "0.3")]
+
+
+def test_a_merged_cell_is_the_value_of_each_of_its_rows():
+    book = workbook(Data=[["A title"], ["id", "output"], [1, "x"], [None, "y"]])
+    for cells in ("A1:B1", "A3:A4"):
+        book["Data"].merge_cells(cells)
+    book.save("a.xlsx")
+    assert read("a.xlsx") == [("1", "x"), ("1", "y")]
 
 
 def test_a_stray_cell_far_away_is_refused():

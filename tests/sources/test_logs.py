@@ -31,7 +31,11 @@ def lm_eval_row(id, answer, filter="none", **more):
 
 
 def lm_eval_task(options="", outputs="org__m/samples_sums_T1.jsonl"):
-    return f"type: generation\nlanguage: en\nmetrics: [exact_match]\nreferences: {{path: org__m/samples_sums_T1.jsonl, format: lm-eval}}\noutputs: {{path: {outputs}, format: lm-eval{options}}}"
+    return (
+        "type: generation\nlanguage: en\nmetrics: [exact_match]\n"
+        "references: {path: org__m/samples_sums_T1.jsonl, format: lm-eval}\n"
+        f"outputs: {{path: {outputs}, format: lm-eval{options}}}"
+    )
 
 
 def test_lm_eval_asks_for_a_filter_and_finds_the_model_s_name():

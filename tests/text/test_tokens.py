@@ -42,12 +42,21 @@ def test_a_long_line_is_split_like_a_short_one():
 @pytest.mark.parametrize(
     ("tag", "text", "fits"),
     [
-        ("en", "猫が窓辺で眠っています。", False), ("zh", "猫が窓辺で眠っています。", False), ("ja", "The cat sleeps by the window.", False),
-        ("de", "Кошка спит у окна", False), ("ko", "猫が窓辺で眠っています。", False), ("en", "Docker と Kubernetes でサービスを動かします", False),
-        ("ja", "猫在窗边睡觉" * 20, False), ("ja", "Kubernetes の Deployment を apply する", True), ("ja", "OK", True),
-        ("en", "Tokyo (東京) and Kyoto (京都) are cities that many travellers visit.", True), ("sr", "Mačka spava pored prozora cele noći", True),
-        ("zh-TW", "貓在窗邊睡覺", True), ("ja", "コーヒーとケーキ", True), ("en", "12345 67890", True),
+        ("en", "猫が窓辺で眠っています。", False),
+        ("zh", "猫が窓辺で眠っています。", False),
+        ("ja", "The cat sleeps by the window.", False),
+        ("de", "Кошка спит у окна", False),
+        ("ko", "猫が窓辺で眠っています。", False),
+        ("en", "Docker と Kubernetes でサービスを動かします", False),
+        ("ja", "猫在窗边睡觉" * 20, False),
+        ("ja", "Kubernetes の Deployment を apply する", True),
+        ("ja", "OK", True),
+        ("en", "Tokyo (東京) and Kyoto (京都) are cities that many travellers visit.", True),
+        ("sr", "Mačka spava pored prozora cele noći", True),
+        ("zh-TW", "貓在窗邊睡覺", True),
+        ("ja", "コーヒーとケーキ", True),
+        ("en", "12345 67890", True),
     ],
-)  # fmt: skip
+)
 def test_the_script_must_fit_the_language(tag, text, fits):
     assert (Language.parse(tag).foreign_sample([text] * 2 if len(text) > 100 else [text]) is None) == fits

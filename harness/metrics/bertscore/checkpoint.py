@@ -20,13 +20,18 @@ class Checkpoint:
     depth: int
     local: bool
 
+    @property
+    def loading(self) -> dict[str, object]:
+        """Options for `from_pretrained`. Code that comes with a model is never run."""
+        return {"revision": None if self.local else self.revision, "trust_remote_code": False}
+
 
 def model_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES and path.is_file())
 
 
 def unavailable(model: str, error: Exception) -> InputError:
-    reason = str(error).strip().partition("\n")[0].partition(" (Request ID")[0].rstrip(".")[:200]
+    reason = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")[:200]
     remedy = "Check its name and your connection (a private model needs HF_TOKEN), or set `model` to a local folder."
     return bad(f"the model {quote(model, 200)} could not be loaded ({reason or type(error).__name__})", remedy)
 
@@ -41,7 +46,7 @@ def find_checkpoint(model: str, folder: Path | None, revision: str | None) -> Ch
             commit = digest.hexdigest()
         else:
             from huggingface_hub import hf_hub_download
-            from huggingface_hub.utils import disable_progress_bars
+            from huggingface_hub.utils.tqdm import disable_progress_bars
 
             logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
             with disable_progress_bars():

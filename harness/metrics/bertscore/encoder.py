@@ -53,24 +53,22 @@ def choose_device(wanted: str) -> torch.device:
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
-    revision = None if checkpoint.local else checkpoint.revision
-    tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.name, revision=revision)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.name, **checkpoint.loading)
     # bert-score asks for this with each call, which transformers 5 ignores.
     if isinstance(tokenizer, transformers.GPT2Tokenizer | transformers.RobertaTokenizer):
-        return transformers.AutoTokenizer.from_pretrained(checkpoint.name, revision=revision, add_prefix_space=True)
+        return transformers.AutoTokenizer.from_pretrained(checkpoint.name, **checkpoint.loading, add_prefix_space=True)
     return tokenizer
 
 
 def load_model(checkpoint: Checkpoint, layers: int, precision: str = "float32") -> Any:
     """The model without the layers above the one that is used."""
-    revision = None if checkpoint.local else checkpoint.revision
-    config = transformers.AutoConfig.from_pretrained(checkpoint.name, revision=revision)
+    config = transformers.AutoConfig.from_pretrained(checkpoint.name, **checkpoint.loading)
     config.num_hidden_layers = layers
     encoder_only = type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
     kind = transformers.AutoModelForTextEncoding if encoder_only else transformers.AutoModel
     model, loading = kind.from_pretrained(
         checkpoint.name,
-        revision=revision,
+        **checkpoint.loading,
         config=config,
         dtype=getattr(torch, precision),
         output_loading_info=True,
@@ -129,7 +127,7 @@ class Encoder:
     def tokenize(self, texts: list[str], *, truncate: bool) -> Texts:
         stripped = [text.strip() for text in texts]
         encoded = self.tokenizer(stripped, add_special_tokens=False, return_attention_mask=False, verbose=False)
-        own = [ids if text else [] for text, ids in zip(stripped, encoded["input_ids"], strict=True)]
+        own: list[list[int]] = [ids if text else [] for text, ids in zip(stripped, encoded["input_ids"], strict=True)]
         room = self.window - len(self.before) - len(self.after)
         windows = [
             [self.before + part + self.after for part in _windows(ids[:room] if truncate else ids, room)] for ids in own

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, PrivateAttr
@@ -19,6 +19,9 @@ from harness.metrics.base import Context, PrecisionRecall, Review, reference_cou
 from harness.metrics.bertscore import tables
 from harness.metrics.bertscore.checkpoint import Checkpoint, find_checkpoint
 from harness.version import version_of
+
+if TYPE_CHECKING:
+    from harness.metrics.bertscore.encoder import Encoder
 
 LONG, UNKNOWN_IN_OUTPUT, UNKNOWN_IN_REFERENCES = 3, 4, 5
 _UNKNOWN_NOTICE, _UNKNOWN_ERROR = 0.02, 0.3
@@ -117,11 +120,15 @@ class BertScore(PrecisionRecall):
             **{package: version_of(package) for package in ("bert-score", "transformers")},
         )
 
-    def measure(self, items: Items) -> Array:
+    def encoder(self) -> "Encoder":
         from harness.metrics.bertscore.encoder import load_encoder
+
+        return load_encoder(self.checkpoint, self.used_layer, self.device, self.precision)
+
+    def measure(self, items: Items) -> Array:
         from harness.metrics.bertscore.matching import match_pairs
 
-        encoder = load_encoder(self.checkpoint, self.used_layer, self.device, self.precision)
+        encoder = self.encoder()
         distinct = {text: index for index, text in enumerate(dict.fromkeys(items.texts))}
         references, outputs = items.apart(np.array([distinct[text] for text in items.texts]))
         texts = encoder.tokenize(list(distinct), truncate=self.long == "truncate")

@@ -54,7 +54,8 @@ def _task_data(name: str, task: Task, items: TaskItems, budget: int, seed: int, 
             if metric == metrics[0] or not np.array_equal(items.scores[metric], items.scores[metrics[0]])
         ]
     digits = [digits_for([float(np.nan_to_num(np.abs(items.scores[metric])).max())]) for metric in metrics]
-    rows, cut = {}, False
+    rows: dict[int, dict[str, Any]] = {}
+    cut = False
     for item in _priority(items.scores[metrics[0]] if metrics else None, len(items.ids), seed):
         answers = [(items.outputs or ())[model][item] for model in models]
         reasons = {judge: [_text(own[model][item]) for model in models] for judge, own in items.reasons.items()}

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint benchmark schema
+
+demo: .venv/.base
+	$(BIN)/harness run configs/demo.yaml --out results/demo
+
+test: .venv/.dev
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+benchmark: .venv/.peers
+	$(BIN)/python -m benchmarks "$(or $(WMT24),$(error Name a WMT24 folder: make benchmark WMT24=PATH))"
+
+schema: .venv/.base
+	$(BIN)/harness schema task > docs/schema/task.json
+	$(BIN)/harness schema run > docs/schema/run.json
+
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv, which takes a few minutes the first time."
+	$(INSTALL) .
+	@touch $@
+
+.venv/.dev .venv/.peers: .venv/.%: .venv/.base
+	$(INSTALL) ".[$*]"
+	@touch $@
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --upgrade pip
