@@ -36,7 +36,8 @@ def _rows(corpora: dict[str, Corpus], packages: bool) -> Iterator[list[str]]:
             with tempfile.TemporaryDirectory() as folder:
                 files = (corpus := usual.times(copies)).write(Path(folder))
                 peer = [sys.executable, "-m", "sacrebleu", files[0], "-i", *files[1:], "-l", f"en-{corpus.language}"]
-                peer += ["-m", "bleu", "chrf", "--paired-bs", "--paired-jobs", "2", "-f", "text"]
+                jobs = "1" if corpus.language == "ja" else "2"  # sacrebleu cannot hand MeCab to a second process
+                peer += ["-m", "bleu", "chrf", "--paired-bs", "--paired-jobs", jobs, "-f", "text"]
                 ours = _command(corpus, files, "translation")
                 yield _row(
                     "BLEU and chrF, all pairs, report", corpus, copies, ours, peer if packages and copies == 1 else None

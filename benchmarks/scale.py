@@ -106,7 +106,8 @@ def _scikit_learn_loop() -> float:
 
 def _parts(corpus: Corpus) -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as name:
-        path, size = Path(name, "task.yaml"), f"{len(corpus.outputs)} models × {len(corpus.references):,} items"
+        path = Path(name, "task.yaml")
+        size = f"{len(corpus.outputs)} models × {len(corpus.references):,} items"
         path.write_text(_text_task(corpus, Path(name), "[bleu, chrf, rougeL]"), "utf-8")
         (task,), _ = assemble_run(load_plan(path))
         rows = measure(task.metrics, task.paired.items, Cache(enabled=False))

@@ -33,11 +33,7 @@ class Results(Stored):
 
     def save(self, out: AnyPath | None = None, *, language: ReportLanguage = "en", examples: bool = True) -> Path:
         """Write results.json, items.parquet and report.html, by default to a new folder under results/."""
-        return save(
-            self,
-            self.report("html", language=language, examples=examples),
-            None if out is None else Path(out),
-        )
+        return save(self, self.report("html", language=language, examples=examples), None if out is None else Path(out))
 
     def report(
         self,
@@ -76,8 +72,7 @@ class Results(Stored):
             for metric, entry in own.items()
         ]
         frame = pandas.DataFrame(
-            rows,
-            columns=["task", "model", "metric", "value", "low", "high", "rank_from", "rank_to", "top", "n"],
+            rows, columns=["task", "model", "metric", "value", "low", "high", "rank_from", "rank_to", "top", "n"]
         )
         return frame.astype({"value": float, "low": float, "high": float, "rank_from": "Int64", "rank_to": "Int64"})
 
@@ -187,9 +182,7 @@ def _checked(device: str) -> str:
 def _cells(name: str, values: Any) -> list[Any]:
     if isinstance(values, str | bytes | set | Mapping) or not isinstance(values, Iterable):
         raise bad(
-            f"this is a {type(values).__name__}",
-            "Give a list with an entry for each item, or a Path to a file.",
-            name,
+            f"this is a {type(values).__name__}", "Give a list with an entry for each item, or a Path to a file.", name
         )
     column: Any = values
     if hasattr(column, "isna"):  # pandas has several ways to say that a value is missing

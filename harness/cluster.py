@@ -34,8 +34,7 @@ def ray_runner(address: str) -> Iterator[Runner]:
         import ray
     except ImportError:
         raise bad(
-            "--cluster needs Ray, which is the `ray` extra",
-            "In the project's folder, run: pip install '.[ray]'",
+            "--cluster needs Ray, which is the `ray` extra", "In the project's folder, run: pip install '.[ray]'"
         ) from None
     own_connection = not ray.is_initialized()
     try:
@@ -50,8 +49,7 @@ def ray_runner(address: str) -> Iterator[Runner]:
     except ray.exceptions.RayError as error:
         reason = str(error).strip().rpartition("\n")[2].rstrip(".")
         raise bad(
-            f"the cluster could not measure a shard ({reason})",
-            "Check that its workers have this harness installed.",
+            f"the cluster could not measure a shard ({reason})", "Check that its workers have this harness installed."
         ) from None
     finally:
         if own_connection:
@@ -83,7 +81,8 @@ def _run_on_cluster(metrics: Sequence[Metric], shards: Iterable[Items]) -> Itera
     }
     # max_calls=0 keeps a GPU worker, and the model that it has loaded, from one shard to the next.
     work = ray.remote(num_gpus=gpus, max_retries=_RETRIES, max_calls=0)(_work)
-    shared, window = ray.put(list(metrics)), 2 * int(resources.get("GPU" if gpus else "CPU", 1)) + 2
+    shared = ray.put(list(metrics))
+    window = 2 * int(resources.get("GPU" if gpus else "CPU", 1)) + 2
     running: deque[Any] = deque()
 
     def next_rows() -> list[Array]:
@@ -104,8 +103,7 @@ def _work(
 ) -> list[Array] | InputError:
     if version != VERSION:
         return bad(
-            f"a worker has version {VERSION} of the harness, not {version}",
-            "Install the same version everywhere.",
+            f"a worker has version {VERSION} of the harness, not {version}", "Install the same version everywhere."
         )
     for metric in metrics:
         if isinstance(metric, BertScore) and metric.checkpoint.local:

@@ -63,13 +63,7 @@ class Client:
 
     def _prepare(self, request: Any) -> None:
         # The package adds headers from its own environment variables, which are meant for another endpoint.
-        for header in set(request.headers) - {
-            "host",
-            "accept",
-            "content-type",
-            "content-length",
-            "user-agent",
-        }:
+        for header in set(request.headers) - {"host", "accept", "content-type", "content-length", "user-agent"}:
             del request.headers[header]
         if self._key:
             request.headers["authorization"] = f"Bearer {self._key}"

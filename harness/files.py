@@ -11,9 +11,7 @@ from harness.errors import InputError, bad
 def cannot_write(path: Path, error: OSError) -> InputError:
     reason = os.strerror(error.errno) if error.errno else str(error)
     return bad(
-        f"cannot write here: {reason}",
-        "Free some space, or choose another place. Earlier files are unharmed.",
-        path,
+        f"cannot write here: {reason}", "Free some space, or choose another place. Earlier files are unharmed.", path
     )
 
 
@@ -49,8 +47,4 @@ def write_whole(path: Path, content: bytes, *, overwrite: bool) -> None:
 
 
 def already_there(path: Path) -> InputError:
-    return bad(
-        "this file already exists, and is never overwritten",
-        "Move it, or choose another name with --to.",
-        path,
-    )
+    return bad("this file already exists, and is never overwritten", "Move it, or choose another name with --to.", path)

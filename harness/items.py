@@ -25,6 +25,7 @@ class Items:
     numbers: dict[str, Array] = field(default_factory=dict)  # each [model, item, ...]; NaN is unknown
     labels: tuple[str, ...] = ()  # of a classification task
     positive: int | None = None  # a position in `labels`
+    labels_listed: bool = False  # by the user, so that one which never occurs still counts
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -40,6 +41,7 @@ class Items:
             {name: values[:, start:stop] for name, values in self.numbers.items()},
             self.labels,
             self.positive,
+            self.labels_listed,
         )
 
     def pairs(self, pairs: Sequence[tuple[int, int]]) -> "Items":

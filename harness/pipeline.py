@@ -26,17 +26,7 @@ from harness.scoring import Runner, measure, run_here
 from harness.stats.draws import DRAWS
 from harness.version import VERSION, version_of
 
-_PACKAGES = (
-    "numpy",
-    "scipy",
-    "numba",
-    "sacrebleu",
-    "rouge-score",
-    "bert-score",
-    "transformers",
-    "torch",
-    "datasets",
-)
+_PACKAGES = ("numpy", "scipy", "numba", "sacrebleu", "rouge-score", "bert-score", "transformers", "torch", "datasets")
 
 
 @dataclass(frozen=True)
@@ -49,7 +39,9 @@ class Options:
 
 def run_plan(plan: RunPlan, options: Options) -> Parts:
     tasks, notices = assemble_run(plan)
-    cache, config, draws = Cache(enabled=options.cache), plan.config, DRAWS if options.statistics else 0
+    cache = Cache(enabled=options.cache)
+    config = plan.config
+    draws = DRAWS if options.statistics else 0
     boards, item_scores = [], {}
     with _runner(options.cluster) as runner:
         for task in tasks:

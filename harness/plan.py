@@ -127,10 +127,7 @@ def _entries(document: Document, problems: Problems) -> list[tuple[str, str, Met
             kind, metric = _build(document, entry, task_type, location)
             name = metric.name if metric else kind
             if name in names or name in RESERVED_COLUMNS or (metric and name.startswith((HUMAN, "slice.", "reason."))):
-                raise bad(
-                    f"the name {quote(name)} is taken",
-                    f"Give this metric its own: {{{kind}: {{name: NAME}}}}.",
-                )
+                raise bad(f"the name {quote(name)} is taken", f"Give this metric its own: {{{kind}: {{name: NAME}}}}.")
             entries.append((place, kind, metric))
             names.append(name)
 

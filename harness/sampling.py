@@ -27,56 +27,42 @@ _LONGEST_LIST = 255  # Excel's limit for a list of choices
 def write_sheet(run: RunPlan, name: str | None, to: Path | None, count: int, language: str) -> list[str]:
     """Returns what to tell the user."""
     plan = _choose_task(run, name)
-    reader, sources = plan.reader(), [source for source in plan.config.ratings if source.kind == "scores"]
-    unwritten = [
-        source for source in sources if source.path and "*" not in source.path and not reader.path_of(source).exists()
-    ]
-    path = to or (
-        reader.path_of(unwritten[0]) if unwritten else plan.document.folder / f"{file_name(plan.name)}-sheet.xlsx"
-    )
-    named = [source for source in sources if reader.path_of(source).resolve() == path.resolve()]
-    source = next(iter(named or sources), None)
-    if path.suffix.lower() not in (".xlsx", ".csv"):
-        raise bad("a sheet is an .xlsx or .csv file", "Choose another --to.", path)
-    key = plan.document.folder / named[0].key if named and named[0].key else path.with_name(path.stem + KEY_SUFFIX)
+    path, source, listed = _destination(plan, to)
+    key = plan.document.folder / source.key if source.key else path.with_name(path.stem + KEY_SUFFIX)
     for each in (path, key):
         if each.exists():
             raise already_there(each)
-    criteria = source.criteria if source else _USUAL_CRITERIA
-    roles = named[0].columns if named else {}
     items = _items(plan)
     rows, entries = _rows(items, count, run.config.seed)
-    headings = [
-        *rows[0],
-        *(criterion.column or name for name, criterion in criteria.items()),
-        roles.get("rater", "rater"),
-        "comment",
-    ]
-    cells = [[*row.values(), *[""] * (len(criteria) + 2)] for row in rows]
-    sheet = (
-        _workbook(headings, cells, list(criteria.values()), Voice(language), named[0] if named else None)
-        if path.suffix.lower() == ".xlsx"
-        else csv_bytes([headings, *cells])
-    )
-    write_whole(
-        key,
-        "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries).encode(),
-        overwrite=False,
-    )
+    to_fill = [criterion.column or name for name, criterion in source.criteria.items()]
+    to_fill += [source.columns.get("rater", "rater"), "comment"]
+    cells = [[*rows[0], *to_fill], *([*row.values(), *[""] * len(to_fill)] for row in rows)]
+    sheet = _workbook(cells, source, Voice(language)) if path.suffix.lower() == ".xlsx" else csv_bytes(cells)
+    lines = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
+    write_whole(key, lines.encode(), overwrite=False)
     write_whole(path, sheet, overwrite=False)
     told = [
         f"Wrote {path}: the answers of {len(items.models)} models to {len(rows) // len(items.models):,} items.",
         f"Keep {key} from the raters, and beside the filled sheet when you run.",
     ]
-    return (
-        told
-        if named
-        else [
-            *told,
-            "To import it, add this to the task's `ratings`:",
-            f"  - {_source_line(plan, path, criteria)}",
-        ]
-    )
+    if not listed:
+        told += ["To import it, add this to the task's `ratings`:", f"  - {_source_line(plan, path, source.criteria)}"]
+    return told
+
+
+def _destination(plan: TaskPlan, to: Path | None) -> tuple[Path, RatingSource, bool]:
+    """The sheet's path, the source that will import it, and whether the task lists that source already."""
+    reader = plan.reader()
+    sources = {reader.path_of(each): each for each in plan.config.ratings if each.kind == "scores" and each.path}
+    unwritten = (path for path in sources if "*" not in path.name and not path.exists())
+    path = to or next(unwritten, plan.document.folder / f"{file_name(plan.name)}-sheet.xlsx")
+    if path.suffix.lower() not in (".xlsx", ".csv"):
+        raise bad("a sheet is an .xlsx or .csv file", "Choose another --to.", path)
+    for pattern, source in sources.items():
+        if path.resolve() == pattern.resolve() or path.resolve().match(str(pattern.resolve())):
+            return path, source, True
+    criteria = next((source.criteria for source in sources.values()), _USUAL_CRITERIA)
+    return path, RatingSource(path=str(path), criteria=criteria), False
 
 
 def _choose_task(run: RunPlan, name: str | None) -> TaskPlan:
@@ -96,10 +82,8 @@ def _items(plan: TaskPlan) -> Items:
 def _rows(items: Items, count: int, seed: int) -> tuple[list[dict[str, str]], list[dict[str, str]]]:
     """The items follow the seed, so a second sheet has the same ones. Codes and the models' order do not:
     whoever has the config must not be able to work them out."""
-    chosen, secret = (
-        random.Random(seed).sample(range(len(items)), min(count, len(items))),
-        random.SystemRandom(),
-    )
+    chosen = random.Random(seed).sample(range(len(items)), min(count, len(items)))
+    secret = random.SystemRandom()
     shown = {"input": items.inputs, "reference": ["\n\n".join(own) for own in items.references]}
     shown = {name: texts for name, texts in shown.items() if any(texts[item] for item in chosen)}
     rows, entries = [], []
@@ -117,29 +101,22 @@ def _rows(items: Items, count: int, seed: int) -> tuple[list[dict[str, str]], li
     return rows, entries
 
 
-def _workbook(
-    headings: list[str],
-    cells: list[list[str]],
-    criteria: list[Criterion],
-    say: Voice,
-    source: RatingSource | None,
-) -> bytes:
-    target, first = io.BytesIO(), len(headings) - len(criteria) - 2
+def _workbook(cells: list[list[str]], source: RatingSource, say: Voice) -> bytes:
+    target, width = io.BytesIO(), len(cells[0])
+    first = width - len(source.criteria) - 2  # the criteria stand before the rater and the comment
     with workbook(target) as book:
-        sheet = book.add_worksheet(source.sheet if source else None)
-        heading, wrapped = (
-            book.add_format(HEADING),
-            book.add_format({"text_wrap": True, "valign": "top", "bottom": 4}),
-        )
-        for row, texts in enumerate([headings, *cells]):
+        sheet = book.add_worksheet(source.sheet)
+        heading = book.add_format(HEADING)
+        wrapped = book.add_format({"text_wrap": True, "valign": "top", "bottom": 4})
+        for row, texts in enumerate(cells):
             for column, text in enumerate(texts):
                 if text:
                     write_text(sheet, row, column, text, wrapped if row else heading)
-        sheet.set_column(0, len(headings) - 1, 13, wrapped)
+        sheet.set_column(0, width - 1, 13, wrapped)
         sheet.set_column(1, first - 1, 50, wrapped)
         sheet.freeze_panes(1, 0)
-        for column, criterion in enumerate(criteria, first):
-            sheet.data_validation(1, column, len(cells), column, _validation(criterion, say))
+        for column, criterion in enumerate(source.criteria.values(), first):
+            sheet.data_validation(1, column, len(cells) - 1, column, _validation(criterion, say))
     return target.getvalue()
 
 
@@ -153,11 +130,7 @@ def _validation(criterion: Criterion, say: Voice) -> dict[str, Any]:
         and not any("," in word or '"' in word for word in words)
     ):
         return {"validate": "list", "source": words}
-    hint = say(
-        "sheet_scale" if criterion.higher_is_better else "sheet_scale_falling",
-        low=f"{low:g}",
-        high=f"{high:g}",
-    )
+    hint = say("sheet_scale" if criterion.higher_is_better else "sheet_scale_falling", low=f"{low:g}", high=f"{high:g}")
     kind = "integer" if low.is_integer() and high.is_integer() and high - low > 1 else "decimal"
     return {
         "validate": kind,

@@ -136,7 +136,8 @@ def _package_scores(metric: BertScore, pairs: Items) -> Array:
     from harness.metrics.bertscore.encoder import load_model, load_tokenizer
 
     # It scores a copy that has the leading space, float32 and the window set, as it cannot be told them.
-    tokenizer, model = load_tokenizer(metric.checkpoint), load_model(metric.checkpoint, metric.used_layer)
+    tokenizer = load_tokenizer(metric.checkpoint)
+    model = load_model(metric.checkpoint, metric.used_layer)
     tokenizer.model_max_length = metric.encoder().window
     # It loads any path that holds "t5" as T5, so it is given a bare name that says what is true.
     folder, scores = "t5" if "t5" in model.config.model_type else "model", []

@@ -54,7 +54,15 @@ def test_links_lead_somewhere(page):
 
 def test_every_key_and_metric_is_in_the_manual():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
-    models = [TaskConfig, RunConfig, ModelFacts, Endpoint, RatingSource, Criterion, *(entry.load() for entry in CATALOGUE.values())]
+    models = [
+        TaskConfig,
+        RunConfig,
+        ModelFacts,
+        Endpoint,
+        RatingSource,
+        Criterion,
+        *(entry.load() for entry in CATALOGUE.values()),
+    ]
     keys = {field.alias or name for model in models for name, field in model.model_fields.items()}
     metrics = {name for name in CATALOGUE if not name.startswith(("macro_", "micro_", "weighted_"))}
     assert not {name for name in keys | metrics if f"`{name}`" not in manual and f"{name}:" not in manual}

@@ -6,17 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer
 
-from harness.cli.options import (
-    Cluster,
-    Config,
-    Device,
-    Language,
-    NoCache,
-    NoExamples,
-    Out,
-    ResultsFolder,
-    Verify,
-)
+from harness.cli.options import Cluster, Config, Device, Language, NoCache, NoExamples, Out, ResultsFolder, Verify
 from harness.display import one_line
 from harness.version import VERSION
 

@@ -13,12 +13,7 @@ from harness.results.stored import ITEMS, RESULTS
 
 
 def export(
-    results: Path | None,
-    format: ReportFormat | None,
-    to: Path | None,
-    language: ReportLanguage,
-    *,
-    examples: bool,
+    results: Path | None, format: ReportFormat | None, to: Path | None, language: ReportLanguage, *, examples: bool
 ) -> Path | None:
     """Returns the file that was written, or None for standard output."""
     by_extension = {extension: name for name, extension in EXTENSIONS.items()}

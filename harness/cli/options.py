@@ -7,8 +7,7 @@ from typer import Argument, Option
 
 Config = Annotated[Path, Argument(help="A run config or a task file.")]
 Out = Annotated[
-    Path | None,
-    Option(help="Write here, replacing only an earlier run's files.", show_default="results/NAME-TIME"),
+    Path | None, Option(help="Write here, replacing only an earlier run's files.", show_default="results/NAME-TIME")
 ]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")]
 Verify = Annotated[bool, Option("--verify", help="Score again with the packages, and print the largest difference.")]

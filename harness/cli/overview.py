@@ -45,11 +45,7 @@ def _checked(task: Task) -> Section:
     ]
     about = about_task({"type": task.plan.config.type, "items": len(items), "groups": len(set(paired.groups))}, Voice())
     return Section(
-        task.plan.name,
-        about,
-        sentences,
-        [Table("", ["Item", "", "Text"], rows, keys=2)],
-        Voice().notes(paired.notices),
+        task.plan.name, about, sentences, [Table("", ["Item", "", "Text"], rows, keys=2)], Voice().notes(paired.notices)
     )
 
 

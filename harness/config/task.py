@@ -81,8 +81,7 @@ class TaskConfig(Strict):
     reasoning: Literal["drop", "keep"] = "drop"
     extract: str | None = Field(None, description="A regex; the first group of its last match is the answer.")
     labels: Annotated[
-        dict[Name, Names],
-        BeforeValidator(_as_spellings, json_schema_input_type=list[Scalar] | dict[str, Any]),
+        dict[Name, Names], BeforeValidator(_as_spellings, json_schema_input_type=list[Scalar] | dict[str, Any])
     ] = {}
     positive: Annotated[Name | None, BeforeValidator(lambda label: label, json_schema_input_type=Scalar)] = None
     thresholds: Thresholds = Field(default_factory=Thresholds)

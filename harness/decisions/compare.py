@@ -54,11 +54,7 @@ def _differences(pair: _Pair, say: Voice) -> Table:
         outcome: list[Cell] = [Score(None), PValue(None), say("not_compared")]
         if row := comparison_of(pair.task, metric, pair.a, pair.b):
             difference = Score(row["difference"], row["low"], row["high"], digits, signed=True)
-            outcome = [
-                difference,
-                PValue(row["p"]),
-                verdict_of(row, sign_of(pair.task, metric), row["p"], say),
-            ]
+            outcome = [difference, PValue(row["p"]), verdict_of(row, sign_of(pair.task, metric), row["p"], say)]
         record = "" if gains is None else f"{(gains > 0).sum()}-{(gains == 0).sum()}-{(gains < 0).sum()}"
         values = [Number(pair.task["scores"][model][metric]["value"], digits) for model in (pair.a, pair.b)]
         rows.append([say.metric(metric), *outcome, record, *values])

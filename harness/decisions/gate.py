@@ -62,18 +62,10 @@ class Gate:
             ]
             for check in self.checks
         ]
-        columns = [
-            *map(say, ("task", "metric", "verdict")),
-            self.model,
-            self.baseline,
-            say("difference"),
-            say("why"),
-        ]
+        columns = [*map(say, ("task", "metric", "verdict")), self.model, self.baseline, say("difference"), say("why")]
         advice = say("gate_advice") if any(check.why["key"] == "gate_open" for check in self.checks) else ""
-        title, about = (
-            say("gate_title", verdict=say(f"gate_{self.verdict}")),
-            say("gate_about", model=self.model, baseline=self.baseline),
-        )
+        title = say("gate_title", verdict=say(f"gate_{self.verdict}"))
+        about = say("gate_about", model=self.model, baseline=self.baseline)
         return markdown_of([Section(title, about, tables=[Table("", columns, rows, advice)])])
 
     def junit(self) -> bytes:

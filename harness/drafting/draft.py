@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,14 @@ from harness.config.sources import OUTPUT_ROLES, Source
 from harness.config.task import TEXT_TYPES
 from harness.display import one_line
 from harness.drafting.guesses import guess_language, guess_positive, guess_type
-from harness.drafting.survey import Found, survey
+from harness.drafting.layout import GROUP_NAMES, SLICE_NAMES, Layout
+from harness.drafting.survey import Found
 from harness.errors import InputError, Problem, bad
 from harness.files import already_there, write_whole
 from harness.plan import load_plan
 from harness.sources.reader import MODEL, Reader
-from harness.sources.table import BARE, as_text, loose
+from harness.sources.table import as_text, loose
 
-_LANGUAGE_PAIR = re.compile(r"(?<![a-z])[a-z]{2}-[a-z]{2}(?![a-z])")
-_GROUP_NAMES = ("docid", "doc_id", "document", "document_id", "doc", "conversation_id", "文書")
-_SLICE_NAMES = ("domain", "category", "topic", "genre", "difficulty", "subject", "level", "カテゴリ", "分野")
 _PLAIN = re.compile(r"[\w./][\w./ -]*(?<! )")
 
 
@@ -32,7 +31,7 @@ def write_draft(folder: Path, to: Path | None) -> tuple[Path, list[Problem]]:
         raise bad("there is no such folder", "Name the folder that holds your references and outputs.", folder)
     if path.exists():
         raise already_there(path)
-    text = _Draft(folder, Path(os.path.relpath(folder, path.parent))).text()
+    text = _Draft(Layout(folder), Path(os.path.relpath(folder, path.parent))).text()
     write_whole(path, text.encode(errors="replace"), overwrite=False)
     try:
         assemble_run(load_plan(path))
@@ -53,52 +52,10 @@ def _yaml(value: Any) -> str:
     )
 
 
+@dataclass
 class _Draft:
-    def __init__(self, folder: Path, prefix: Path) -> None:
-        self.folder, self.prefix = folder, prefix
-        self.all, self.unread = survey(folder)
-        self.references = self._references()
-        self.main = self.references[0]
-        pair = _LANGUAGE_PAIR.search(self.main.path)
-        self.related = [
-            each for each in self.all if not pair or pair[0] in each.path or not _LANGUAGE_PAIR.search(each.path)
-        ]
-        self.references = [each for each in self.references if each in self.related and self._pairs_with_main(each)]
-        others = [each for each in self.related if self._pairs_with_main(each)]
-        self.outputs = [each for each in others if "output" in each.roles]
-        self.inputs = [] if "input" in self.main.roles else [each for each in others if "input" in each.roles][:1]
-        self.ratings = [
-            each
-            for each in self.related
-            if {"rater", "model", "id"} <= each.columns.keys() and "output" not in each.roles
-        ]
-        self.metadata = [
-            each
-            for each in others
-            if not each.roles and each not in self.ratings and self._named(each, _GROUP_NAMES + _SLICE_NAMES)
-        ][:1]
-
-    def _references(self) -> list[Found]:
-        holders = [each for each in self.all if "reference" in each.roles]
-        if not holders:
-            remedy = "Name a file references.txt, or a column `reference`; or write the task file by docs/config.md."
-            raise InputError(
-                Problem("no file here looks like references", remedy, str(self.folder)),
-                *map(Problem, (each.rstrip(".") for each in self.unread[:5])),
-            )
-        # Each model's file may carry a copy of the references, and one copy is enough.
-        alone = [each for each in holders if "output" not in each.roles]
-        return alone if alone and all(BARE in each.table.columns for each in alone) else (alone or holders)[:1]
-
-    def _pairs_with_main(self, found: Found) -> bool:
-        """A file that is a few lines off is kept, so that the check says so."""
-        if "id" in found.columns or "model" in found.columns:
-            return True
-        return abs(len(found.table) - len(self.main.table)) <= max(2, len(self.main.table) // 10)
-
-    @staticmethod
-    def _named(found: Found, names: tuple[str, ...]) -> list[str]:
-        return [name for name in found.table.columns if loose(name) in names and name not in found.columns.values()]
+    files: Layout
+    prefix: Path  # from the task file to the folder
 
     def _source(self, found: Found, roles: tuple[str, ...], path: str | None = None, **more: Any) -> Any:
         columns = {role: found.columns[role] for role in ("id", *roles) if loose(found.columns.get(role, role)) != role}
@@ -110,10 +67,10 @@ class _Draft:
         return source if len(source) > 1 else source["path"]
 
     def _output_sources(self) -> list[Any]:
-        if not self.outputs:
+        if not self.files.outputs:
             return self._columns_as_models()
         alike: dict[str, list[Found]] = defaultdict(list)
-        for each in self.outputs:
+        for each in self.files.outputs:
             alike[_yaml(self._source(each, ("model", "output"), "-")) + str(len(each.path.split("/")))].append(each)
         sources = []
         for files in alike.values():
@@ -130,34 +87,38 @@ class _Draft:
         before = re.sub(r"[^/._]*$", "", os.path.commonprefix(paths))
         after = re.sub(r"^[^/._]*", "", os.path.commonprefix([path[len(before) :][::-1] for path in paths])[::-1])
         used = {
-            (self.folder / each.path).resolve()
-            for each in (*self.references, *self.inputs, *self.metadata, *self.ratings)
+            (self.files.folder / each.path).resolve()
+            for each in (*self.files.references, *self.files.inputs, *self.files.metadata, *self.files.ratings)
         }
-        matched = Reader(self.folder).matches(Source(path=(pattern := before + MODEL + after)), used)
+        matched = Reader(self.files.folder).matches(Source(path=(pattern := before + MODEL + after)), used)
         return (
             pattern
-            if len(paths) > 1 and after and {path for path, _ in matched} == {self.folder / path for path in paths}
+            if len(paths) > 1
+            and after
+            and {path for path, _ in matched} == {self.files.folder / path for path in paths}
             else None
         )
 
     def _columns_as_models(self) -> list[Any]:
         """One table with a column for each model."""
         taken = {
-            *self.main.columns.values(),
-            *self._named(self.main, (*_GROUP_NAMES, *_SLICE_NAMES, *OUTPUT_ROLES, "note", "notes", "comment", "備考")),
+            *self.files.main.columns.values(),
+            *self.files.named(
+                self.files.main, (*GROUP_NAMES, *SLICE_NAMES, *OUTPUT_ROLES, "note", "notes", "comment", "備考")
+            ),
         }
-        if not (names := [name for name in self.main.table.columns if name and name not in taken]):
+        if not (names := [name for name in self.files.main.table.columns if name and name not in taken]):
             raise bad(
                 "no file here looks like a model's outputs",
                 "Put them in files such as outputs/MODEL.txt, or in a column `output`.",
-                self.folder,
+                self.files.folder,
             )
-        ids = {"id": self.main.columns["id"]} if "id" in self.main.columns else {}
-        return [self._source(self.main, (), model=name, columns=ids | {"output": name}) for name in names]
+        ids = {"id": self.files.main.columns["id"]} if "id" in self.files.main.columns else {}
+        return [self._source(self.files.main, (), model=name, columns=ids | {"output": name}) for name in names]
 
     def _rating_sources(self) -> list[Any]:
         sources = []
-        for found in self.ratings:
+        for found in self.files.ratings:
             criteria = {}
             for name, cells in found.table.columns.items():
                 given = {text.strip() for cell in cells if (text := as_text(cell)) and text.strip()}
@@ -177,53 +138,49 @@ class _Draft:
         return sources
 
     def text(self) -> str:
-        outputs, references = self._output_sources(), self.main.sample("reference")
+        outputs, references = self._output_sources(), self.files.main.sample("reference")
         if not references:
-            raise bad("its references are all blank", "Fill them in.", self.main.table.name)
-        inputs = next((each.sample("input") for each in (self.main, *self.inputs) if "input" in each.roles), [])
-        answers = [text for each in self.outputs[:5] for text in each.sample("output")]
+            raise bad("its references are all blank", "Fill them in.", self.files.main.table.name)
+        inputs = next(
+            (each.sample("input") for each in (self.files.main, *self.files.inputs) if "input" in each.roles), []
+        )
+        answers = [text for each in self.files.outputs[:5] for text in each.sample("output")]
         kind = guess_type(
             references,
             inputs,
             answers,
-            f"{self.folder.resolve().name} {self.main.path} {self.main.columns}".lower(),
+            f"{self.files.folder.resolve().name} {self.files.main.path} {self.files.main.columns}".lower(),
         )
-        lines = [
-            "# Drafted by `harness init`. Check each line marked `guessed`; docs/config.md lists every key.",
-            "",
-        ]
+        lines = ["# Drafted by `harness init`. Check each line marked `guessed`; docs/config.md lists every key.", ""]
         lines.append(f"type: {kind}  # guessed: summarization, translation, generation, classification or regression")
         if kind in TEXT_TYPES:
             lines.append(f"language: {guess_language(references)}  # guessed; it decides how text is split into words")
         for key, sources in {
-            "references": [self._source(each, ("input", "reference")) for each in self.references],
+            "references": [self._source(each, ("input", "reference")) for each in self.files.references],
             "outputs": outputs,
-            "inputs": [self._source(each, ("input",)) for each in self.inputs],
-            "metadata": [self._source(each, ()) for each in self.metadata],
+            "inputs": [self._source(each, ("input",)) for each in self.files.inputs],
+            "metadata": [self._source(each, ()) for each in self.files.metadata],
             "ratings": self._rating_sources(),
         }.items():
             lines += (
-                [
-                    f"{key}:  # guessed from the names of files and columns",
-                    *(f"  - {_yaml(each)}" for each in sources),
-                ]
+                [f"{key}:  # guessed from the names of files and columns", *(f"  - {_yaml(each)}" for each in sources)]
                 if sources
                 else []
             )
         return "\n".join([*lines, *self._options(kind), *self._unused()]) + "\n"
 
     def _options(self, kind: str) -> list[str]:
-        described = [self.main, *self.metadata]
+        described = [self.files.main, *self.files.metadata]
         groups = [
             name
             for each in described
-            for name in self._named(each, _GROUP_NAMES)
+            for name in self.files.named(each, GROUP_NAMES)
             if 1 < len(set(map(str, each.table.columns[name]))) < len(each.table)
         ]
         slices = [
             name
             for each in described
-            for name in self._named(each, _SLICE_NAMES)
+            for name in self.files.named(each, SLICE_NAMES)
             if 1 < len(set(map(str, each.table.columns[name]))) <= 20
         ]
         lines = [
@@ -234,8 +191,8 @@ class _Draft:
         if kind == "generation":
             lines.append("metrics: [chrf, rougeL]  # guessed; add bertscore for meaning (it downloads a model)")
         if kind == "classification":
-            labels = set(self.main.sample("reference"))
-            positive = next(filter(None, (guess_positive(each, labels) for each in self.outputs)), None)
+            labels = set(self.files.main.sample("reference"))
+            positive = next(filter(None, (guess_positive(each, labels) for each in self.files.outputs)), None)
             lines.append(
                 f"positive: {_yaml(positive)}  # guessed: the label that `probability` is for"
                 if positive
@@ -245,7 +202,16 @@ class _Draft:
         return [*lines, "# missing: skip  # if some outputs are absent"]
 
     def _unused(self) -> list[str]:
-        used = {each.path for each in (*self.references, *self.outputs, *self.inputs, *self.metadata, *self.ratings)}
-        unused = [each.path for each in self.all if each.path not in used] + self.unread
+        used = {
+            each.path
+            for each in (
+                *self.files.references,
+                *self.files.outputs,
+                *self.files.inputs,
+                *self.files.metadata,
+                *self.files.ratings,
+            )
+        }
+        unused = [each.path for each in self.files.all if each.path not in used] + self.files.unread
         more = [f"and {len(unused) - 10} more"] if len(unused) > 10 else []
         return ["", "# Not used:", *(f"#   {one_line(each)}" for each in [*unused[:10], *more])] if unused else []

@@ -11,7 +11,7 @@ from harness.sources.table import as_text
 from harness.text.languages import Language
 from harness.text.numbers import AmbiguousNumberError, read_numbers
 
-_BY_SCRIPT = ("ko", "zh", "ja", "th", "ru", "ar", "hi", "el", "he", "km", "my", "ta", "bn")
+_BY_SCRIPT = ("zh", "ko", "th", "ru", "ar", "hi", "el", "he", "km", "my", "ta", "bn")
 _COMMON_WORDS = {
     "en": "the and of to is that with for was it",
     "de": "der die und das ist nicht mit ein zu den",
@@ -28,14 +28,9 @@ def guess_language(texts: list[str]) -> str:
     if Language.parse("en").foreign_sample(texts):
         if re.search("[ぁ-ヿ]", "".join(texts)):
             return "ja"
-        return next((tag for tag in _BY_SCRIPT if _fits(tag, texts)), "en")
+        return next((tag for tag in _BY_SCRIPT if not Language.parse(tag).foreign_sample(texts)), "en")
     words = Counter(re.findall(r"\w+", " ".join(texts)[:200_000].lower()))
     return max(_COMMON_WORDS, key=lambda tag: sum(words[word] for word in _COMMON_WORDS[tag].split()))
-
-
-def _fits(tag: str, texts: list[str]) -> bool:
-    # Korean may be written with Chinese characters, but Chinese has no Hangul.
-    return not Language.parse(tag).foreign_sample(texts) and (tag != "ko" or bool(re.search("[가-힣]", "".join(texts))))
 
 
 def guess_type(references: list[str], inputs: list[str], outputs: list[str], paths: str) -> str:

@@ -105,11 +105,7 @@ def _understood(found: Found) -> Found:
     hints = (
         (role, part)
         for part in reversed(found.path.lower().split("/"))
-        for role, pattern in (
-            ("output", _OUTPUT_NAME),
-            ("reference", _REFERENCE_NAME),
-            ("input", _INPUT_NAME),
-        )
+        for role, pattern in (("output", _OUTPUT_NAME), ("reference", _REFERENCE_NAME), ("input", _INPUT_NAME))
         if pattern.search(part)
     )
     hint = next(hints, ("", ""))[0]

@@ -59,9 +59,7 @@ class AnswerFile:
 
     def _claim(self, file: Any) -> None:
         busy = bad(
-            "another `harness generate` is writing this file, or just has",
-            "Run again once it is done.",
-            self.path,
+            "another `harness generate` is writing this file, or just has", "Run again once it is done.", self.path
         )
         try:
             portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)

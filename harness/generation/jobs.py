@@ -47,21 +47,15 @@ def plan_jobs(run: RunPlan, only: list[str], limit: int | None) -> list[Job]:
     with Problems() as problems:
         for name in set(only) - served.keys():
             problems.add(
-                f"the model {quote(name)} has no endpoint",
-                suggest(name, served),
-                run.document.place("models"),
+                f"the model {quote(name)} has no endpoint", suggest(name, served), run.document.place("models")
             )
         if not served:
             problems.add(
-                "no model has an `endpoint`",
-                "Give one under `models` in a run config.",
-                run.document.place("models"),
+                "no model has an `endpoint`", "Give one under `models` in a run config.", run.document.place("models")
             )
         if not tasks:
             problems.add(
-                "no task has a `prompt`",
-                'Add one, such as prompt: "Summarize: {input}".',
-                run.document.place("tasks"),
+                "no task has a `prompt`", 'Add one, such as prompt: "Summarize: {input}".', run.document.place("tasks")
             )
         problems.stop()
         for task in tasks:
@@ -75,9 +69,7 @@ def plan_jobs(run: RunPlan, only: list[str], limit: int | None) -> list[Job]:
         paths = [job.file.path.resolve() for job in jobs]
         for path in sorted({path for path in paths if paths.count(path) > 1}):
             problems.add(
-                "two tasks or models would write their answers to this file",
-                "Give each its own `outputs`.",
-                path,
+                "two tasks or models would write their answers to this file", "Give each its own `outputs`.", path
             )
     return jobs
 
@@ -141,10 +133,8 @@ def _destination(task: TaskPlan, model: str) -> tuple[Source, Path]:
 def _existing(task: TaskPlan, test: TestSet, file: AnswerFile, model: str) -> list[Table]:
     """Every table of outputs that is there already. The model's own file is read without a torn last line."""
     reader = task.reader()
-    besides, tables = (
-        {*item_files(task.config, reader, ItemTables([], [], test.roster.tables)), file.path.resolve()},
-        file.tables(model),
-    )
+    besides = {*item_files(task.config, reader, ItemTables([], [], test.roster.tables)), file.path.resolve()}
+    tables = file.tables(model)
     for source in task.config.outputs:
         found = (
             [path for path, name in reader.matches(source, besides) if (name or source.model) in (None, model)]
@@ -169,10 +159,8 @@ def _job(
     answered, stamps = set(), []
     if own:
         outputs = own.gather([part.table.need("output", main=True) for part in own.parts])
-        answered, stamps = (
-            {item for item in test.kept if outputs[item] is not None},
-            own.gather([part.table.find("request") for part in own.parts]),
-        )
+        answered = {item for item in test.kept if outputs[item] is not None}
+        stamps = own.gather([part.table.find("request") for part in own.parts])
     stamped = [item for item in sorted(answered) if isinstance(stamps[item], str)]
     if own and (stale := [item for item in stamped if stamps[item] != request_hash(endpoint, prompts[item])]):
         cause = f"{len(stale):,} answers of {quote(model)} came from another prompt, input, model or settings"

@@ -37,12 +37,7 @@ def who_leads(models: list[str], primary: Estimate, pairs: Pairs | None) -> list
     value = figure(primary.values[order[0]], digits_for(primary.values))
     if len(order) == 1 or pairs is None:
         return [
-            note(
-                "single_model" if len(order) == 1 else "untested",
-                best=models[order[0]],
-                metric=metric,
-                value=value,
-            )
+            note("single_model" if len(order) == 1 else "untested", best=models[order[0]], metric=metric, value=value)
         ]
     findings = [lead(models, pairs, "leader", metric=metric, value=value)]
     top = pairs.index(*order[:2])

@@ -42,7 +42,9 @@ class _Curve:
     def __init__(self, probabilities: Array, positive: Array) -> None:
         distinct, codes = np.unique(-probabilities, return_inverse=True)
         found, flagged = np.cumsum(np.bincount(codes, positive)), np.cumsum(np.bincount(codes))
-        self.thresholds, self.recall, self.precision = -distinct + 0.0, found / found[-1], found / flagged
+        self.thresholds = -distinct + 0.0
+        self.recall = found / found[-1]
+        self.precision = found / flagged
         self.false_alarms = (flagged - found) / (flagged[-1] - found[-1])
 
     def points(self) -> dict[str, list[list[float]]]:

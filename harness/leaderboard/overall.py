@@ -123,8 +123,7 @@ def _compare(
 ) -> Pairs:
     first, second = np.triu_indices(len(values), 1)
     pooled = _pooled_groups(
-        [pair_variances(share[:, 1:]) for share in shares],
-        [np.minimum(each[first], each[second]) for each in groups],
+        [pair_variances(share[:, 1:]) for share in shares], [np.minimum(each[first], each[second]) for each in groups]
     )
     differing = np.sum([np.max([part.differing for part in alike], axis=0) for alike in streams], axis=0).astype(int)
     tests = test_differences(values[first] - values[second], pair_variances(samples), pooled, differing)

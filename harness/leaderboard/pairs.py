@@ -48,10 +48,7 @@ class Pairs:
     def rank_entry(self, model: int) -> Entry:
         if np.isnan(self.merit[model]):
             return {"rank": None, "top": False}
-        return {
-            "rank": [int(self.ranks.first[model]), int(self.ranks.last[model])],
-            "top": bool(self.ranks.top[model]),
-        }
+        return {"rank": [int(self.ranks.first[model]), int(self.ranks.last[model])], "top": bool(self.ranks.top[model])}
 
     def entries(self, metric: str, models: list[str]) -> list[Entry]:
         first, second = np.triu_indices(len(models), 1)
@@ -92,7 +89,8 @@ class SharedItems:
         for pair, (a, b) in enumerate(zip(*np.triu_indices(len(rows), 1), strict=True)):
             both = measured[a] & measured[b]
             if both.sum() >= ENOUGH_SHARED_ITEMS and (measured[a] != measured[b]).any():
-                sizes, gap = draws.per_group(both.astype(float)), scores[a, :, 0] - scores[b, :, 0]
+                sizes = draws.per_group(both.astype(float))
+                gap = scores[a, :, 0] - scores[b, :, 0]
                 if np.count_nonzero(sizes) >= FEWEST_GROUPS:
                     self.pairs.append(pair)
                     self.sizes.append(np.array([both.sum(), np.count_nonzero(sizes), effective_groups(sizes)]))
@@ -118,15 +116,20 @@ def compare_all(estimate: Estimate, shared: SharedItems, shared_gaps: Array) -> 
     alike = (sizes == sizes[0]).all()
     for a in range(0 if estimate.metric.joint else len(sizes) - 1):
         same_items = (measured[a] == measured[a + 1 :]).all(1)
-        pairs, others = np.flatnonzero(first == a)[same_items], a + 1 + np.flatnonzero(same_items)
+        pairs = np.flatnonzero(first == a)[same_items]
+        others = a + 1 + np.flatnonzero(same_items)
         either = sizes[a : a + 1] if alike else np.maximum(sizes[a], sizes[others])
         basis[pairs] = PAIRED
-        evidence[1, pairs], evidence[2, pairs] = np.count_nonzero(either, axis=1), effective_groups(either)
+        evidence[1, pairs] = np.count_nonzero(either, axis=1)
+        evidence[2, pairs] = effective_groups(either)
         differing[pairs] = ((prints[a] != prints[others]) & (either > 0)).sum(1)
-    difference, spread = estimate.values[first] - estimate.values[second], pair_variances(estimate.samples)
+    difference = estimate.values[first] - estimate.values[second]
+    spread = pair_variances(estimate.samples)
     if shared.pairs:
         at = shared.pairs
-        basis[at], differing[at], evidence[:, at] = SHARED, shared.differing, np.transpose(shared.sizes)
+        basis[at] = SHARED
+        differing[at] = shared.differing
+        evidence[:, at] = np.transpose(shared.sizes)
         difference[at], spread[at] = shared_gaps[0, :, 0], variance(shared_gaps[1:, :, 0].T)
     tests = test_differences(difference, spread, evidence[2], differing)
     items, groups = evidence[:2].astype(int)

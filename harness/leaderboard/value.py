@@ -43,16 +43,15 @@ def weigh_cost(task: dict[str, Any], currency: str) -> None:
     about = {"best": best, "metric": primary, "margin": f"{margin:g}"}
     if choice is not None and choice != best:
         price = f"{figure(cost[choice], digits_for([cost[choice]]))} {currency}".strip()
-        task["recommended"], finding = choice, note("recommend_cheaper", model=choice, cost=price, **about)
+        task["recommended"] = choice
+        finding = note("recommend_cheaper", model=choice, cost=price, **about)
     elif undecided:
         finding = note("recommend_undecided", models=undecided, **about)
     elif choice is None:
         finding = note("recommend_unknown_cost", **about)
     else:
-        task["recommended"], finding = (
-            best,
-            note("recommend_best" if cheaper else "recommend_best_and_cheapest", **about),
-        )
+        task["recommended"] = best
+        finding = note("recommend_best" if cheaper else "recommend_best_and_cheapest", **about)
     task["findings"].append(finding)
 
 
@@ -84,13 +83,6 @@ def gains_that_did_not_pay(tasks: dict[str, dict[str, Any]], baseline: str | Non
             )
             if won and baseline in trial["scores"] and not paid:
                 findings.append(
-                    note(
-                        "no_business_gain",
-                        model=model,
-                        baseline=baseline,
-                        tasks=won,
-                        trial=name,
-                        metric=metric,
-                    )
+                    note("no_business_gain", model=model, baseline=baseline, tasks=won, trial=name, metric=metric)
                 )
     return findings

@@ -138,6 +138,18 @@ class Numeric(Metric):
     shard_characters: ClassVar[int | None] = None
 
 
+class Loss(Metric):
+    """Runs from 0, which is best, upward."""
+
+    @property
+    def higher_is_better(self) -> bool:
+        return False
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return NOT_NEGATIVE
+
+
 class Additive(Metric):
     """A function of the weighted sum of the rows."""
 

@@ -41,7 +41,7 @@ def _association(range: str, choose: str) -> Entry:
 
 
 def _expense(home: str, choose: str) -> Entry:
-    return Entry(f"column:{home}", ANSWERED_TYPES, "0 and up", choose, lower_is_better=True)
+    return Entry(f"expenses:{home}", ANSWERED_TYPES, "0 and up", choose, lower_is_better=True)
 
 
 def _outcome(choose: str, range: str = "any", **more: bool) -> Entry:
@@ -121,10 +121,7 @@ def find_metric(kind: str, task_type: str | None, folder: Path) -> type[Metric]:
         return _import_own(kind, folder)
     suitable = [name for name, entry in BY_NAME.items() if task_type is None or task_type in entry.types]
     if kind not in BY_NAME:
-        raise bad(
-            f"there is no metric {quote(kind)}",
-            f"{suggest(kind, suitable)} `harness metrics` lists them all.",
-        )
+        raise bad(f"there is no metric {quote(kind)}", f"{suggest(kind, suitable)} `harness metrics` lists them all.")
     if kind not in suitable:
         remedy = f"Use {listing(DEFAULTS.get(task_type or '') or suitable or ['human.CRITERION'])}"
         if task_type in TEXT_TYPES and "classification" in BY_NAME[kind].types:

@@ -86,7 +86,8 @@ class FromTally(LabelMetric):
         super().prepare(items)
         if self.kind in ("precision", "recall", "f1") and items.positive is None:
             raise bad(f"`{self.kind}` is about one label", f"Name it with `positive`, or use `macro_{self.kind}`.")
-        self._unused = np.bincount(items.numbers["truth"][0].astype(int), minlength=len(self._labels)) == 0
+        occurrences = np.bincount(items.numbers["truth"][0].astype(int), minlength=len(self._labels))
+        self._unused = (occurrences == 0) & items.labels_listed
 
     @property
     def limits(self) -> tuple[float, float]:

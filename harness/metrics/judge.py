@@ -102,10 +102,7 @@ class Judge(Remote, Mean):
             with closing(Client(self.endpoint)) as client:
 
                 def grade(case: str) -> Failure | None:
-                    messages = [
-                        {"role": "system", "content": self.instructions},
-                        {"role": "user", "content": case},
-                    ]
+                    messages = [{"role": "system", "content": self.instructions}, {"role": "user", "content": case}]
                     if isinstance(reply := client.ask(messages, temperature=0), Failure):
                         return reply
                     replies[case] = reply.text

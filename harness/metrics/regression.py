@@ -6,14 +6,14 @@ from pydantic import PrivateAttr
 from harness.arrays import Array, divide
 from harness.items import Items
 from harness.messages import note
-from harness.metrics.base import NOT_NEGATIVE, Mean, Numeric, Review
+from harness.metrics.base import Loss, Mean, Numeric, Review
 from harness.stats.draws import Scorer
 from harness.stats.sums import averager
 
 _NO_SPREAD = 1e-12
 
 
-class Error(Numeric, Mean):
+class Error(Loss, Numeric, Mean):
     """MAE, MSE, RMSE and MAPE. Rows: the item's absolute, squared or relative error."""
 
     _of_the_mean: float = PrivateAttr(np.nan)
@@ -24,14 +24,6 @@ class Error(Numeric, Mean):
         self._zero_references = [items.ids[item] for item in np.flatnonzero(truth == 0)] if self.kind == "mape" else []
         errors = self._errors(truth, np.full(len(truth), truth.mean()))
         self._of_the_mean = float(self.from_sums(errors.mean(keepdims=True), np.ones(1))[0])
-
-    @property
-    def higher_is_better(self) -> bool:
-        return False
-
-    @property
-    def limits(self) -> tuple[float, float]:
-        return NOT_NEGATIVE
 
     @property
     def scale(self) -> tuple[float, float] | None:
@@ -93,7 +85,8 @@ class Association(Numeric):
 def _spearman(rows: Array) -> Scorer:
     from harness.stats.ordered import Order, by_item, centred_ranks
 
-    truth_order, orders = Order.of(rows[0, :, 0]), [Order.of(answers) for answers in rows[..., 1]]
+    truth_order = Order.of(rows[0, :, 0])
+    orders = [Order.of(answers) for answers in rows[..., 1]]
 
     def values(weights: Array) -> Array:
         weights = by_item(weights)

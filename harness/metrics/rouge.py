@@ -94,10 +94,8 @@ class RougeLsum(Overlap):
 
     def measure(self, items: Items) -> Array:
         sentences = self.split(items.texts)
-        tokens, text_bounds = (
-            self.tokens(list(chain.from_iterable(sentences))),
-            bounds_of(map(len, sentences)),
-        )
+        tokens = self.tokens(list(chain.from_iterable(sentences)))
+        text_bounds = bounds_of(map(len, sentences))
         _refuse_endless_sentences(items, tokens, text_bounds)
         return self.rows(items, union_lcs_hits(items, tokens, text_bounds), np.diff(tokens.bounds[text_bounds]))
 

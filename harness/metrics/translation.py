@@ -10,7 +10,7 @@ from pydantic import PrivateAttr
 from harness.arrays import Array, divide
 from harness.items import Items
 from harness.messages import note
-from harness.metrics.base import NOT_NEGATIVE, Additive, Context, Review, reference_count, signature
+from harness.metrics.base import Additive, Context, Loss, Review, reference_count, signature
 from harness.text.edits import edit_counts
 from harness.text.ngrams import clipped_matches, ngram_totals
 from harness.text.tokenizers import bleu_tokens, characters, chrf_words, sacrebleu_metric, ter_tokens
@@ -77,7 +77,9 @@ class Bleu(CorpusMetric):
 
     def from_sums(self, sums: Array, weight: Array, *, sentence: bool = False) -> Array:
         length, wanted, *counts = np.ascontiguousarray(np.moveaxis(sums, -1, 0))
-        product, orders, halving = np.ones(length.shape), np.zeros(length.shape), np.ones(length.shape)
+        product = np.ones(length.shape)
+        orders = np.zeros(length.shape)
+        halving = np.ones(length.shape)
         for order in range(_BLEU_ORDER):
             added = _ADDED if order and self.smooth == "add-k" else 0
             matches, total = counts[order] + added, counts[_BLEU_ORDER + order] + added
@@ -138,7 +140,7 @@ def _ngram_rows(items: Items, tokens: Tokens, order: int) -> Array:
     return rows.reshape(*matches.shape[:2], -1)
 
 
-class Ter(CorpusMetric):
+class Ter(Loss, CorpusMetric):
     """Rows: the fewest edits to any reference, and the references' mean length."""
 
     tokenize: Literal["tercom", "asian", "ja-mecab", "char"] | None = None
@@ -172,14 +174,6 @@ class Ter(CorpusMetric):
     def signature(self) -> str:
         first = self.segmenter and sacrebleu_metric("BLEU", tokenize=self.segmenter).tokenizer_signature
         return signature(super().signature, pretok=first)
-
-    @property
-    def higher_is_better(self) -> bool:
-        return False
-
-    @property
-    def limits(self) -> tuple[float, float]:
-        return NOT_NEGATIVE
 
     @property
     def scale(self) -> tuple[float, float]:

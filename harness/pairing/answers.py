@@ -57,19 +57,11 @@ def true_labels(config: TaskConfig, test: TestSet, tables: list[Table]) -> tuple
     if not config.labels and (alike := matcher.lookalikes()):
         test.notices.append(note("lookalike_labels", labels=sorted(alike)))
     codes = match_labels(matcher, truth)
-    _refuse(
-        test,
-        tables,
-        codes < 0,
-        truth,
-        "is not in `labels`",
-        f"Add it there. They are {listing(matcher.labels)}.",
-    )
+    _refuse(test, tables, codes < 0, truth, "is not in `labels`", f"Add it there. They are {listing(matcher.labels)}.")
     positive = None if config.positive is None else matcher.match(config.positive)
     if positive == -1:
         raise bad(
-            f"`positive` is {quote(config.positive)}, which is no label",
-            suggest(str(config.positive), matcher.labels),
+            f"`positive` is {quote(config.positive)}, which is no label", suggest(str(config.positive), matcher.labels)
         )
     return matcher, codes, positive
 

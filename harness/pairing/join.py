@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from harness.pairing import answers
 from harness.pairing.alignment import check_alignment
 from harness.pairing.figures import has_probabilities, read_figures, read_probabilities
 from harness.pairing.outputs import ModelOutputs, place_outputs
+from harness.pairing.paired import Paired
 from harness.pairing.testset import TestSet
 from harness.sources.table import BARE, Table
 from harness.text.cleaning import CHANGES, Cleaner
@@ -110,11 +112,9 @@ class Join:
             )
 
     def _settle_missing(self) -> None:
-        ids, kept, regression = (
-            self.test.roster.ids,
-            np.array(self.test.kept),
-            self.config.type == "regression",
-        )
+        ids = self.test.roster.ids
+        kept = np.array(self.test.kept)
+        regression = self.config.type == "regression"
         missing = (self._absent | (self._unparsed & regression))[:, kept]
         ways = "`missing: skip` to drop those items for all models"
         remedy = (
@@ -140,8 +140,7 @@ class Join:
             self.test.notices.append(note("missing_skipped", count=len(kept) - len(self.test.kept), total=len(kept)))
             if not self.test.kept:
                 raise bad(
-                    "no item has an output from every model",
-                    "Add outputs, or leave out the model that lacks them.",
+                    "no item has an output from every model", "Add outputs, or leave out the model that lacks them."
                 )
 
     def _count(self) -> None:
@@ -165,6 +164,14 @@ class Join:
                 remedy = "Pick the answer out with `extract`, or list other spellings under `labels`."
                 raise bad(cause, remedy, next(iter(self.models.values())).parts[0].table.name)
             self.test.notices.append(note("unparsed", count=int(unparsed.sum()), examples=commonest))
+
+    def paired(self) -> Paired:
+        paired = Paired.of(self.test, self.outputs, self.numbers, self.counts)
+        paired.has_outputs, paired.text_signature = True, self.signature
+        if self.matcher:
+            labels, listed = tuple(self.matcher.labels), bool(self.config.labels)
+            paired.items = replace(paired.items, labels=labels, labels_listed=listed, positive=self.positive)
+        return paired
 
     @property
     def counts(self) -> dict[str, Counter[str]]:

@@ -28,10 +28,7 @@ class Paired:
 
     @staticmethod
     def of(
-        test: TestSet,
-        outputs: dict[str, list[str]],
-        numbers: dict[str, Array],
-        counts: dict[str, Counter[str]],
+        test: TestSet, outputs: dict[str, list[str]], numbers: dict[str, Array], counts: dict[str, Counter[str]]
     ) -> "Paired":
         """Keep and sort the items of lists that hold the whole roster."""
         ids = test.roster.ids
@@ -57,3 +54,8 @@ class Paired:
             test.notices,
             dict(test.changes),
         )
+
+    @staticmethod
+    def without_outputs(test: TestSet, models: list[str], numbers: dict[str, Array]) -> "Paired":
+        blank = [""] * len(test.roster.ids)
+        return Paired.of(test, dict.fromkeys(models, blank), numbers, dict.fromkeys(models, Counter()))

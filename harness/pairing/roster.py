@@ -41,10 +41,8 @@ class Roster:
         anchor = _cut(anchor, max(_filled_length(table) for table in defining))
         numbers = anchor.positions or range(len(anchor))
         dropped = anchor.dropped.positions or () if anchor.dropped else ()
-        ids, left_out = (
-            [str(each + first_line_id) for each in numbers],
-            {str(each + first_line_id) for each in dropped},
-        )
+        ids = [str(each + first_line_id) for each in numbers]
+        left_out = {str(each + first_line_id) for each in dropped}
         return Roster(ids, anchor, True, list(describing), left_out, first_line_id)
 
     def locate(self, table: Table) -> Array:
@@ -112,10 +110,7 @@ class Roster:
         if merged is None and loose(name) != "id":
             known = [column for table in self.tables for column in table.columns if column != BARE]
             remedy = suggest(name, known) if known else "Give `metadata` that has it."
-            raise bad(
-                f"`{key}` names the column {quote(name)}, which no references, inputs or metadata have",
-                remedy,
-            )
+            raise bad(f"`{key}` names the column {quote(name)}, which no references, inputs or metadata have", remedy)
         return merged or self.ids
 
     def unknown_ids(self, table: Table, ids: Sequence[Any], items: Array) -> Iterator[Problem]:

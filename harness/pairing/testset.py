@@ -31,11 +31,7 @@ class ItemTables:
         named = ["id", *filter(None, [config.group]), *config.slices, *config.where, *config.exclude]
         tables: dict[str, list[Table]] = {}
         with Problems() as problems:
-            for key, roles in (
-                ("references", ["reference", "input"]),
-                ("inputs", ["input"]),
-                ("metadata", []),
-            ):
+            for key, roles in (("references", ["reference", "input"]), ("inputs", ["input"]), ("metadata", [])):
                 with problems.gather():
                     tables[key] = reader.read(getattr(config, key), [*named, *roles])
         return ItemTables(**tables)
@@ -108,11 +104,7 @@ def _kept(config: TaskConfig, roster: Roster, notices: list[Note]) -> list[int]:
                     if key == "exclude" and not hits.any():
                         notices.append(note("excludes_nothing", column=name))
     if not kept.any():
-        raise bad(
-            "`where` and `exclude` leave no items",
-            "Compare their values with the data's.",
-            roster.anchor.name,
-        )
+        raise bad("`where` and `exclude` leave no items", "Compare their values with the data's.", roster.anchor.name)
     return np.flatnonzero(kept).tolist()
 
 

@@ -45,7 +45,7 @@ def pair_trial(config: TaskConfig, reader: Reader) -> Paired:
     check_model_count(len(names), tables[0].name)
     own = np.array(models, object) == np.array(names, object)[:, None]
     numbers = {role: np.where(own, values, np.nan) for role, values in figures.items()}
-    paired = Paired.of(test, dict.fromkeys(names, [""] * len(ids)), numbers, dict.fromkeys(names, Counter()))
+    paired = Paired.without_outputs(test, names, numbers)
     model_of = dict(zip(ids, models, strict=True))
     paired.strata = [model_of[id] for id in paired.items.ids]
     return paired

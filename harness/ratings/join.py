@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from harness import limits
 from harness.arrays import Array, codes_of
 from harness.config.sources import Criterion
 from harness.errors import Problem, Problems, bad, listing, quote, suggest
@@ -120,7 +121,9 @@ def _merge(name: str, parts: list[tuple[Judgments, Array, Array, Array]]) -> _Ro
         used = (items >= 0) & ~np.isnan(each.values[name])
         columns.append([column[used] for column in (items, models, opponents, raters, each.values[name])])
     items, models, opponents, raters, values = map(np.concatenate, zip(*columns, strict=True))
-    order = np.lexsort((values, np.minimum(raters, len(names)), (items * 1024 + models) * 1024 + opponents))
+    order = np.lexsort(
+        (values, np.minimum(raters, len(names)), (items * limits.MODELS + models) * limits.MODELS + opponents)
+    )
     return _Rows(items[order], models[order], opponents[order], raters[order], values[order], names)
 
 

@@ -20,11 +20,7 @@ def read_mqm(source: RatingSource, table: Table) -> Judgments:
     unknown = (row for row, error in enumerate(errors) if penalties[error] is None)
     table.refuse(unknown, severities, "severity", "is not major, minor, neutral or no-error")
     return Judgments(
-        source,
-        table,
-        table.models(),
-        raters_of(table),
-        {"mqm": np.array([penalties[each] for each in errors])},
+        source, table, table.models(), raters_of(table), {"mqm": np.array([penalties[each] for each in errors])}
     )
 
 

@@ -37,11 +37,7 @@ def _rows_of_each(table: Table, columns: dict[str, str]) -> dict[str, Cells]:
     meant = {text: known.get(loose(text)) for text in set(named)}
     remedy = f"Add it beside {listing(columns.values())}, or drop its rows with `exclude`."
     table.refuse(
-        (row for row, text in enumerate(named) if not meant[text]),
-        named,
-        "criterion",
-        "is not in `criteria`",
-        remedy,
+        (row for row, text in enumerate(named) if not meant[text]), named, "criterion", "is not in `criteria`", remedy
     )
     return {
         name: [score if meant[text] == name else None for text, score in zip(named, scores, strict=True)]

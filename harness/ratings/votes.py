@@ -21,23 +21,16 @@ _SIDES = {
 
 def read_votes(source: RatingSource, table: Table, *, needs_ids: bool) -> Judgments:
     first, second = (table.names(table.need(role), role) for role in ("model_a", "model_b"))
-    winners, raters = table.names(table.need("winner"), "winner", required=False), raters_of(table)
+    winners = table.names(table.need("winner"), "winner", required=False)
+    raters = raters_of(table)
     votes = list(zip(first, second, winners, strict=True))
     table.refuse(
-        (row for row, (a, b, _) in enumerate(votes) if a == b),
-        first,
-        "model",
-        "is on both sides",
-        "Remove the row.",
+        (row for row, (a, b, _) in enumerate(votes) if a == b), first, "model", "is on both sides", "Remove the row."
     )
     shares = _shares(source, table, votes)
     remedy = "Write a, b, tie or one of the row's two models, or map it under `values`."
     table.refuse(
-        (row for row, vote in enumerate(votes) if vote not in shares),
-        winners,
-        "winner",
-        "is not understood",
-        remedy,
+        (row for row, vote in enumerate(votes) if vote not in shares), winners, "winner", "is not understood", remedy
     )
     if needs_ids:
         table.need("id")

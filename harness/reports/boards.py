@@ -123,10 +123,7 @@ def slice_tables(task: Task, say: Voice, most: int | None = None) -> Iterable[Ta
     for column, slices in task["slices"].items():
         names = largest_slices(slices, most)
         rows: list[list[Cell]] = [
-            [
-                model,
-                *(score_of(slices[name]["scores"][model][metric], digits, slices[name]["items"]) for name in names),
-            ]
+            [model, *(score_of(slices[name]["scores"][model][metric], digits, slices[name]["items"]) for name in names)]
             for model in model_order(task)
             if task["scores"][model][metric]["value"] is not None
         ]

@@ -55,10 +55,7 @@ def label_tables(task: Task, say: Voice, most: int | None = None) -> Iterator[Ta
         ]
         yield _limited(
             Table(
-                say("classes"),
-                [say("model"), say("label"), *map(say.metric, measures), say("support")],
-                rows,
-                keys=2,
+                say("classes"), [say("model"), say("label"), *map(say.metric, measures), say("support")], rows, keys=2
             ),
             most,
             say,
@@ -82,12 +79,7 @@ def rating_tables(task: Task, say: Voice, most: int | None = None) -> Iterator[T
     for row in task["correlations"]:
         by_row[row["with"], row["level"], row["metric"]][row["method"]] = row
     rows: list[list[Cell]] = [
-        [
-            criterion,
-            say(f"level_{level}"),
-            say.metric(metric),
-            *(score_of(found[method], 2) for method in _METHODS),
-        ]
+        [criterion, say(f"level_{level}"), say.metric(metric), *(score_of(found[method], 2) for method in _METHODS)]
         for (criterion, level, metric), found in by_row.items()
     ]
     if rows:
@@ -109,10 +101,7 @@ def rating_tables(task: Task, say: Voice, most: int | None = None) -> Iterator[T
     ]:
         yield _limited(
             Table(
-                say("raters"),
-                list(map(say, ("criterion", "rater", "ratings", "mean", "with_others"))),
-                rows,
-                keys=2,
+                say("raters"), list(map(say, ("criterion", "rater", "ratings", "mean", "with_others"))), rows, keys=2
             ),
             most,
             say,
@@ -125,10 +114,7 @@ def agreement_table(task: Task, say: Voice) -> Table:
         for name, about in task["agreement"].items()
     ]
     return Table(
-        say("agreement"),
-        list(map(say, ("criterion", "alpha", "ratings", "rated_twice"))),
-        rows,
-        say("agreement_key"),
+        say("agreement"), list(map(say, ("criterion", "alpha", "ratings", "rated_twice"))), rows, say("agreement_key")
     )
 
 
@@ -161,20 +147,13 @@ def method_tables(task: Task, say: Voice, most: int | None = None) -> Iterator[T
         [model, *(Number(own.get(kind, 0)) for kind in kinds)] for model, own in counts.items() if any(own.values())
     ]
     yield Table(
-        say("counts"),
-        [say("model"), *(say(f"count_{kind}") for kind in kinds)],
-        rows,
-        "" if rows else say("no_counts"),
+        say("counts"), [say("model"), *(say(f"count_{kind}") for kind in kinds)], rows, "" if rows else say("no_counts")
     )
     if "verified" in task:
         yield verification_table(task, say)
     if task["inputs"]:
         yield _limited(
-            Table(
-                say("input_files"),
-                [say("file"), say("sha256")],
-                [list(each) for each in task["inputs"].items()],
-            ),
+            Table(say("input_files"), [say("file"), say("sha256")], [list(each) for each in task["inputs"].items()]),
             most,
             say,
         )

@@ -38,11 +38,7 @@ def _table(table: Table) -> list[str]:
 def markdown_of(sections: list[Section]) -> str:
     blocks = []
     for section in sections:
-        blocks += [
-            f"## {escape(section.title)}",
-            _sentence(section.subtitle),
-            *map(_sentence, section.sentences),
-        ]
+        blocks += [f"## {escape(section.title)}", _sentence(section.subtitle), *map(_sentence, section.sentences)]
         first, *rest = map(_table, section.tables) if section.tables else ([],)
         blocks += [*first, "\n".join(f"- {_sentence(notice)}" for notice in section.notices)]
         blocks += [block for table in rest for block in table]

@@ -34,11 +34,7 @@ def _is_our_report(path: Path) -> bool:
         return REPORT_MARK.encode() in file.read(1000)
 
 
-_OURS: dict[str, Callable[[Path], object]] = {
-    ITEMS: run_id_of,
-    REPORT: _is_our_report,
-    RESULTS: _is_our_results,
-}
+_OURS: dict[str, Callable[[Path], object]] = {ITEMS: run_id_of, REPORT: _is_our_report, RESULTS: _is_our_results}
 
 
 def check_destination(out: Path | None) -> None:

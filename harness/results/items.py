@@ -12,7 +12,7 @@ from harness.arrays import Array, bounds_of, codes_of
 
 RESERVED_COLUMNS = ("task", "id", "model", "group", "input", "references", "output")
 MARK = b"harness.run"
-_ROWS_AT_ONCE = 50_000
+_MOST_ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 50_000, 2**25
 
 
 @dataclass
@@ -42,12 +42,8 @@ def write_items(path: Path, tasks: Mapping[str, TaskItems], run_id: str) -> None
         for name, items in tasks.items():
             for columns in _batches(name, items):
                 rows = len(columns["id"])
-                writer.write_batch(
-                    pa.RecordBatch.from_arrays(
-                        [columns[key] if key in columns else pa.nulls(rows, kind) for key, kind in types.items()],
-                        schema=schema,
-                    )
-                )
+                arrays = [columns[key] if key in columns else pa.nulls(rows, kind) for key, kind in types.items()]
+                writer.write_batch(pa.RecordBatch.from_arrays(arrays, schema=schema))
 
 
 def _batches(name: str, items: TaskItems) -> Iterator[dict[str, Any]]:
@@ -57,8 +53,12 @@ def _batches(name: str, items: TaskItems) -> Iterator[dict[str, Any]]:
     for scores in items.scores.values():
         held |= ~np.isnan(scores)
     all_items, all_models = np.nonzero(held.T)
-    for start in range(0, len(all_items), _ROWS_AT_ONCE):
-        rows, models = all_items[start : start + _ROWS_AT_ONCE], all_models[start : start + _ROWS_AT_ONCE]
+    # Every model's row repeats the item's texts, which may be whole documents.
+    repeated = sum(map(len, chain(items.inputs, *items.references))) // len(items.ids)
+    step = min(_MOST_ROWS_AT_ONCE, 1 + _CHARACTERS_AT_ONCE // (1 + repeated))
+    for start in range(0, len(all_items), step):
+        rows = all_items[start : start + step]
+        models = all_models[start : start + step]
         span, within = slice(rows[0], rows[-1] + 1), _array(pa.int64(), rows - rows[0])
         pairs = list(zip(models.tolist(), rows.tolist(), strict=True))
         by_item = {"id": items.ids, "group": items.groups, "input": items.inputs}
@@ -124,9 +124,11 @@ def read_items(path: Path, models: Mapping[str, list[str]]) -> dict[str, TaskIte
         items = tasks.setdefault(name, TaskItems([], models[name], [], [], [], None, {}))
         position, own = positions.setdefault(name, {}), cells.setdefault(name, {})
         ids = batch["id"].to_pylist()
-        first = [
-            row for row, id in enumerate(ids) if id not in position and position.setdefault(id, len(position)) >= 0
-        ]
+        first = []
+        for row, id in enumerate(ids):
+            if id not in position:
+                position[id] = len(position)
+                first.append(row)
         own.setdefault("item", []).extend(position[id] for id in ids)
         for key in batch.column_names[1:]:
             per_item = key in ("id", "group", "input", "references") or key.startswith("slice.")

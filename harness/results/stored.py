@@ -80,9 +80,7 @@ def read_results(folder: Path) -> Parts:
         except (pa.ArrowException, OSError):
             pass
         raise bad(
-            "it is missing, damaged or from another run",
-            "Run the config again, or use --no-examples.",
-            folder / ITEMS,
+            "it is missing, damaged or from another run", "Run the config again, or use --no-examples.", folder / ITEMS
         )
 
     return data, items

@@ -84,8 +84,5 @@ def test_differences(difference: Array, spread: Array, groups: Array, differing:
     low, high = difference - reach, difference + reach
     # Where only that floor keeps a difference from counting, its mirror image is not ruled out either.
     held_back = (p >= ALPHA) & (reach < size)
-    low, high = (
-        np.where(held_back, np.minimum(low, -size), low),
-        np.where(held_back, np.maximum(high, size), high),
-    )
+    low, high = (np.where(held_back, np.minimum(low, -size), low), np.where(held_back, np.maximum(high, size), high))
     return Tests(difference, low, high, np.where(np.isnan(difference), np.nan, p), error)

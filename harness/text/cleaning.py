@@ -58,10 +58,7 @@ class Cleaner:
 
     @property
     def signature(self) -> str:
-        parts = [
-            f"unicode:{'nfc' if self.nfc else 'raw'}",
-            f"reasoning:{'drop' if self.drops_reasoning else 'keep'}",
-        ]
+        parts = [f"unicode:{'nfc' if self.nfc else 'raw'}", f"reasoning:{'drop' if self.drops_reasoning else 'keep'}"]
         return "|".join([*parts, f"extract:{self.extract}"] if self.extract else parts)
 
 

@@ -1,5 +1,6 @@
 """Language tags, and whether text is written in a language's script."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ _UNICODE_SCRIPTS = {
 }
 _ALSO_LATIN_OR_CYRILLIC = {"sr", "bs", "uz", "kk", "az", "tk"}
 _MISTAKEN_TAGS = {"jp": "ja", "cn": "zh", "kr": "ko", "japanese": "ja", "日本語": "ja", "english": "en"}
+_HAN_THAT_MEANS_CHINESE = {"Jpan": 200, "Kore": 10}  # letters, without any kana or Hangul
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 200, 200
 
 
@@ -69,8 +71,10 @@ class Language:
             return others
         if letters.total() >= 20 and own.total() < 0.03 * letters.total():
             return letters - own
-        chinese = self.script == "Jpan" and own.total() >= 200 and not _written_in(own, ("Hiragana", "Katakana"))
-        return own if chinese else Counter()
+        only_han = own.total() >= _HAN_THAT_MEANS_CHINESE.get(self.script, math.inf) and own == _written_in(
+            own, ("Han",)
+        )
+        return own if only_han else Counter()
 
 
 def _written_in(letters: Counter[str], scripts: tuple[str, ...]) -> Counter[str]:

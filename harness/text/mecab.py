@@ -33,10 +33,8 @@ def _library() -> tuple[Any, int] | None:
         return None
     library.mecab_model_new.restype = library.mecab_model_new_tagger.restype = pointer
     library.mecab_model_new_tagger.argtypes = library.mecab_destroy.argtypes = [pointer]
-    library.mecab_sparse_tostr.argtypes, library.mecab_sparse_tostr.restype = (
-        [pointer, ctypes.c_char_p],
-        ctypes.c_char_p,
-    )
+    library.mecab_sparse_tostr.argtypes = [pointer, ctypes.c_char_p]
+    library.mecab_sparse_tostr.restype = ctypes.c_char_p
     arguments = [each.encode() for each in ("mecab", *shlex.split(ipadic.MECAB_ARGS), "-Owakati")]
     model = library.mecab_model_new(len(arguments), (ctypes.c_char_p * len(arguments))(*arguments))
     return (library, model) if model else None

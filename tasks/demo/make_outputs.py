@@ -72,10 +72,7 @@ class LanguageModel:
         if self.seq2seq:
             return self.tokenizer(prompt, return_tensors="pt")
         return self.tokenizer.apply_chat_template(
-            [{"role": "user", "content": prompt}],
-            add_generation_prompt=True,
-            return_dict=True,
-            return_tensors="pt",
+            [{"role": "user", "content": prompt}], add_generation_prompt=True, return_dict=True, return_tensors="pt"
         )
 
     def generate(self, prompt: str) -> Row:

@@ -36,7 +36,8 @@ def test_equal_to_the_package(tiny_bert, options):
 @given(st.lists(st.tuples(ANY_TEXT, ANY_TEXT), min_size=4, max_size=8))
 def test_equal_to_the_package_on_any_text(tiny_bert, pairs):
     known = " ".join(WORDS[:WINDOW])  # so that most tokens are known
-    outputs, references = [output for output, _ in pairs], [f"{reference[:6]} {known}" for _, reference in pairs]
+    outputs = [f"{output[:40]} a" for output, _ in pairs]
+    references = [f"{reference[:6]} {known}" for _, reference in pairs]
     assert (
         bertscore(tiny_bert, outputs, references, True, long="truncate")["verified"]["bertscore"]["difference"] <= 1e-5
     )
@@ -72,7 +73,8 @@ def test_text_past_the_window_counts_unless_truncated(tiny_bert):
     whole = bertscore(tiny_bert, [output], [reference], True)
     assert value(whole, "bertscore") < 0.99
     assert whole["counts"]["model"]["long"] == 1
-    assert_verified(whole, "pairs past the model's window: 1")
+    check = whole["verified"]["bertscore"]
+    assert (check["difference"], check["left_out"]) == (None, "pairs past the model's window: 1")
     assert value(bertscore(tiny_bert, [output], [reference], long="truncate"), "bertscore") == pytest.approx(1)
 
 

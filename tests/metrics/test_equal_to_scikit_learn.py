@@ -20,7 +20,7 @@ def ours(kind, truth, answers, weights, positive=None, **numbers):
     numbers = {
         name: np.array([values], float) for name, values in ({"truth": truth, "answer": answers} | numbers).items()
     }
-    items = Items(blank, ["m"], blank, [()] * len(truth), [blank], numbers, tuple(map(str, LABELS)), positive)
+    items = Items(blank, ["m"], blank, [()] * len(truth), [blank], numbers, tuple(map(str, LABELS)), positive, True)
     metric = CATALOGUE[kind].load()(name=kind)
     metric.bind(kind, Context())
     metric.prepare(items)

@@ -49,6 +49,10 @@ def test_a_slice_that_lacks_a_label_is_not_marked_down():
     assert task["slices"]["part"]["x"]["scores"]["model"]["macro_f1"]["value"] == 1
 
 
+def test_a_label_whose_items_were_all_skipped_is_not_marked_down():
+    assert value(classified(["a", "b", None], list("abc"), missing="skip"), "macro_f1") == 1
+
+
 def test_a_listed_label_that_never_occurs_counts_in_the_average():
     assert value(classified(list("ab"), list("ab"), labels=list("abc")), "macro_f1") == pytest.approx(2 / 3)
 

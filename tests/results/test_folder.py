@@ -39,7 +39,9 @@ def first_output(path):
     return harness.load(path).items["task"].outputs[0][0]
 
 
-def test_results_come_back_whole():
+@pytest.mark.parametrize("rows_at_once", [3, 100])
+def test_results_come_back_whole(monkeypatch, rows_at_once):
+    monkeypatch.setattr("harness.results.items._MOST_ROWS_AT_ONCE", rows_at_once)
     made = results()
     loaded = harness.load(made.save("out"))
     assert loaded.data == json.loads(json.dumps(made.data, allow_nan=False))

@@ -69,10 +69,8 @@ def test_alpha(level, units):
 def test_bradley_terry(seed):
     chance = np.random.default_rng(seed)
     first = chance.integers(6, size=300)
-    second, share = (
-        (first + chance.integers(1, 6, 300)) % 6,
-        np.where(chance.random(300) < 0.2, 0.5, chance.random(300) < (first + 1) / 7),
-    )
+    second = (first + chance.integers(1, 6, 300)) % 6
+    share = np.where(chance.random(300) < 0.2, 0.5, chance.random(300) < (first + 1) / 7)
     wins = np.zeros((1, 6, 6))
     np.add.at(wins[0], (first, second), share)
     np.add.at(wins[0], (second, first), 1 - share)

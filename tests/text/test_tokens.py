@@ -50,6 +50,7 @@ def test_a_long_line_is_split_like_a_short_one():
         ("en", "Docker と Kubernetes でサービスを動かします", False),
         ("ja", "猫在窗边睡觉" * 20, False),
         ("ja", "Kubernetes の Deployment を apply する", True),
+        ("ko", "渡轮在清晨时离开港口了", False),
         ("ja", "OK", True),
         ("en", "Tokyo (東京) and Kyoto (京都) are cities that many travellers visit.", True),
         ("sr", "Mačka spava pored prozora cele noći", True),

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from huggingface_hub.utils.tqdm import enable_progress_bars
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from harness.arrays import Array, bounds_of
@@ -67,11 +69,7 @@ def load_model(checkpoint: Checkpoint, layers: int, precision: str = "float32") 
     encoder_only = type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
     kind = transformers.AutoModelForTextEncoding if encoder_only else transformers.AutoModel
     model, loading = kind.from_pretrained(
-        checkpoint.name,
-        **checkpoint.loading,
-        config=config,
-        dtype=getattr(torch, precision),
-        output_loading_info=True,
+        checkpoint.name, **checkpoint.loading, config=config, dtype=getattr(torch, precision), output_loading_info=True
     )
     if missing := [key for key in loading["missing_keys"] if "pooler" not in key and "decoder" not in key]:
         raise ValueError(f"its weights lack {min(missing)}, which would be left random")
@@ -84,6 +82,8 @@ def load_encoder(checkpoint: Checkpoint, layer: int, device: str, precision: str
     chosen = choose_device(device)
     transformers.logging.set_verbosity_error()  # it lists every layer that is left out on purpose
     transformers.logging.disable_progress_bar()
+    if sys.stderr.isatty():
+        enable_progress_bars()  # of downloads only
     try:
         return Encoder(load_tokenizer(checkpoint), load_model(checkpoint, layer, precision), chosen)
     except Exception as error:  # transformers passes on whatever the network and the weights' readers raise

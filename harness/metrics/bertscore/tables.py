@@ -58,6 +58,5 @@ def baseline(path: Path, layer: int) -> list[float]:
     """F1, precision and recall of unrelated texts."""
     with path.open(encoding="utf-8") as file:
         return next(
-            ([float(row[key]) for key in "FPR"] for row in csv.DictReader(file) if int(row["LAYER"]) == layer),
-            [],
+            ([float(row[key]) for key in "FPR"] for row in csv.DictReader(file) if int(row["LAYER"]) == layer), []
         )

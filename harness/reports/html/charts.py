@@ -40,8 +40,7 @@ class Axis:
 
     def __call__(self, value: float) -> float:
         return round(
-            self.start + (self.stop - self.start) * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]),
-            1,
+            self.start + (self.stop - self.start) * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1
         )
 
     @property
@@ -73,16 +72,10 @@ class Chart:
 
     @staticmethod
     def of(
-        title: str,
-        x: tuple[str, Sequence[float]],
-        y: tuple[str, Sequence[float]],
-        size: tuple[int, int] = (340, 300),
+        title: str, x: tuple[str, Sequence[float]], y: tuple[str, Sequence[float]], size: tuple[int, int] = (340, 300)
     ) -> "Chart":
         return Chart(
-            title,
-            Axis.covering(*x, _LEFT, size[0] - _RIGHT),
-            Axis.covering(*y, size[1] - _BOTTOM, _TOP),
-            size,
+            title, Axis.covering(*x, _LEFT, size[0] - _RIGHT), Axis.covering(*y, size[1] - _BOTTOM, _TOP), size
         )
 
     def path(self, points: Sequence[Sequence[float]]) -> str:

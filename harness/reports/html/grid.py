@@ -99,10 +99,8 @@ def grid(table: Table, say: Voice, *, board: bool = False, shading: Shading | No
 
     body = f"<thead><tr>{''.join(heads)}</tr></thead><tbody>{''.join(map(line, table.rows))}</tbody>"
     body += f"<tfoot>{''.join(map(line, table.footer))}</tfoot>" if table.footer else ""
-    kind, label = (
-        "board" if board else "heat" if shading else "plain",
-        text(table.title or say("leaderboards")),
-    )
+    kind = "board" if board else "heat" if shading else "plain"
+    label = text(table.title or say("leaderboards"))
     return Markup(
         f'<div class="scroll" tabindex="0" role="group" aria-label="{label}"><table class="{kind}">{body}</table></div>'
         if table.rows

@@ -81,10 +81,7 @@ def _task_parts(results: Stored, name: str, say: Voice) -> dict[str, Any]:
         "curves": list(charts.curve_charts(task, say)),
         "scatters": list(charts.scatter_charts(task, say)),
         "frontier": charts.frontier_chart(results, task, say),
-        "tables": [
-            *details.label_tables(task, say, _MOST_ROWS),
-            *details.rating_tables(task, say, _MOST_ROWS),
-        ],
+        "tables": [*details.label_tables(task, say, _MOST_ROWS), *details.rating_tables(task, say, _MOST_ROWS)],
         "outcomes": task["type"] == "outcomes" and task["comparisons"] and _outcomes(results, task, say),
     }
     return parts | {
@@ -123,10 +120,8 @@ def _outcomes(results: Stored, task: boards.Task, say: Voice) -> Any:
 def _who_beats_whom(task: boards.Task, say: Voice) -> dict[str, Any] | None:
     metric, sign = task["primary"], sign_of(task, task["primary"])
     scored = [model for model in boards.model_order(task) if task["scores"][model][metric]["value"] is not None]
-    models, digits = (
-        scored[:_MOST_MODELS_IN_MATRIX],
-        digits_for(task["scores"][model][metric]["value"] for model in scored),
-    )
+    models = scored[:_MOST_MODELS_IN_MATRIX]
+    digits = digits_for(task["scores"][model][metric]["value"] for model in scored)
     cells = {}
     for row in task["comparisons"]:
         if row["metric"] == metric:

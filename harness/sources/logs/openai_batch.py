@@ -18,10 +18,8 @@ def batch_converter(rows: list[Record]) -> Callable[[Record], Record]:
         usage, output, finish = body.get("usage") or {}, None, None
         if body.get("choices"):
             choice = body["choices"][0]
-            message, finish = (
-                choice.get("message") or {"content": choice["text"]},
-                choice.get("finish_reason"),
-            )
+            message = choice.get("message") or {"content": choice["text"]}
+            finish = choice.get("finish_reason")
             output = message_text(message.get("content"))
             output = message.get("refusal") if output is None else output
         elif "output" in body and body.get("status") != "failed":  # the Responses API

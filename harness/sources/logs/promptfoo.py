@@ -34,15 +34,15 @@ def promptfoo_records(log: Record) -> Iterator[Record]:
     for result in results:
         columns.setdefault(provider(result), set()).add(int(result["promptIdx"]))
     for result in results:
-        response, case, name = result.get("response") or {}, result.get("testCase") or {}, provider(result)
+        response = result.get("response") or {}
+        case = result.get("testCase") or {}
+        name = provider(result)
         if len(columns[name]) > 1:
             name += f" / prompt {sorted(columns[name]).index(int(result['promptIdx'])) + 1}"
         failed = result.get("failureReason") == _PROMPTFOO_ERROR or response.get("error")
-        output, usage, variables = (
-            response.get("output"),
-            response.get("tokenUsage") or {},
-            result.get("vars") or {},
-        )
+        output = response.get("output")
+        usage = response.get("tokenUsage") or {}
+        variables = result.get("vars") or {}
         answers = [each.get("value") for each in case.get("assert") or [] if each.get("type") in _PROMPTFOO_ANSWERS]
         # A reply from promptfoo's cache tells nothing of the model's speed or cost.
         live = not response.get("cached") and not failed
