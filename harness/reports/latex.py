@@ -8,7 +8,8 @@ from harness.reports.outline import whole
 from harness.reports.voice import Voice
 from harness.results.stored import Stored
 
-_ROOM, _WIDEST_TEXT, _GAP = 118, 90, 3  # in characters of the tables' small type
+_ROOM, _WIDEST_TEXT, _GAP = 126, 90, 3  # in characters of the tables' small type
+_ROWS_ON_A_PAGE = 45
 _ESCAPES = str.maketrans(
     {
         **{character: f"\\{character}" for character in "#$%&_{}"},
@@ -45,31 +46,33 @@ def _cell(cell: Cell) -> str:
     if isinstance(cell, Score) and cell.value is not None:
         figure = cell.figure.replace("-", "$-$")
         rest = str(cell)[len(cell.figure) + cell.top :].replace("-", "$-$")
-        return (rf"\textbf{{{figure}}}*" if cell.top else figure) + (rf"{{\scriptsize{rest}}}" if rest else "")
+        return (rf"\textbf{{{figure}}}*" if cell.top else figure) + (rf" {{\scriptsize{rest}}}" if rest else "")
     return escape(str(cell))
 
 
-def _table(table: Table) -> list[str]:
-    def width_of(column: int, part: Table = table) -> int:
-        return max(map(cell_len, [part.headings[column], *(str(row[column]) for row in part.all_rows)]))
+def _width(table: Table, column: int) -> int:
+    return max(map(cell_len, [table.headings[column], *(str(row[column]) for row in table.all_rows)]))
 
+
+def _alignment(table: Table, column: int) -> str:
+    if _width(table, column) > _WIDEST_TEXT:
+        return r">{\raggedright\arraybackslash}p{0.7\linewidth}"
+    return "r" if table.holds(column, Number) else "l"
+
+
+def _grid(table: Table) -> list[str]:
+    """A plain tabular, which can be pasted into a paper, unless it needs several pages."""
+    kind = "tabular" if len(table.all_rows) <= _ROWS_ON_A_PAGE else "longtable"
+    aligns = "".join(_alignment(table, column) for column in range(len(table.columns)))
+    head, *body = (" & ".join(map(_cell, row)) + r" \\" for row in [table.headings, *table.all_rows])
+    opening = rf"\medskip{{\footnotesize\begin{{{kind}}}{{{aligns}}}"
+    return [opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", rf"\end{{{kind}}}\par}}"]
+
+
+def _table(table: Table) -> list[str]:
     lines = [rf"\subsection*{{{escape(table.title)}}}"] if table.title else []
-    for part in table.split(lambda column: min(width_of(column), _WIDEST_TEXT) + _GAP, _ROOM) if table.rows else ():
-        aligns = "".join(
-            r">{\raggedright\arraybackslash}p{0.7\linewidth}"
-            if width_of(column, part) > _WIDEST_TEXT
-            else "r"
-            if part.holds(column, Number)
-            else "l"
-            for column in range(len(part.columns))
-        )
-        lines += [
-            rf"{{\footnotesize\begin{{longtable}}{{{aligns}}}",
-            r"\toprule",
-            " & ".join(map(escape, part.headings)) + r" \\",
-        ]
-        lines += [r"\midrule", r"\endhead", *(" & ".join(map(_cell, row)) + r" \\" for row in part.all_rows)]
-        lines += [r"\bottomrule", r"\end{longtable}}"]
+    for part in table.split(lambda column: min(_width(table, column), _WIDEST_TEXT) + _GAP, _ROOM):
+        lines += _grid(part) if table.rows else []
     return [*lines, rf"{{\footnotesize {escape(table.caption)}\par}}" if table.caption else ""]
 
 

@@ -71,9 +71,8 @@ class Language:
             return others
         if letters.total() >= 20 and own.total() < 0.03 * letters.total():
             return letters - own
-        only_han = own.total() >= _HAN_THAT_MEANS_CHINESE.get(self.script, math.inf) and own == _written_in(
-            own, ("Han",)
-        )
+        enough = own.total() >= _HAN_THAT_MEANS_CHINESE.get(self.script, math.inf)
+        only_han = enough and own == _written_in(own, ("Han",))
         return own if only_han else Counter()
 
 

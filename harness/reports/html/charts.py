@@ -145,10 +145,14 @@ def frontier_chart(results: Stored, task: Task, say: Voice) -> Chart | None:
 
 def _place_labels(chart: Chart) -> None:
     """Beside its mark where there is room, the frontier's first. Every mark also has a tooltip."""
-    taken = [(point.x - 5, point.x + 5, point.y) for point in chart.points]
-    for point in chart.points:
+    # A frontier model's name may cover a mark that is off the frontier.
+    marks = [(point.x - 5, point.x + 5, point.y) for point in chart.points]
+    frontier = sum(point.filled for point in chart.points)
+    taken = marks[:frontier]
+    for index, point in enumerate(chart.points):
+        taken += marks[frontier:] if index == frontier else []
         width = _CHARACTER * cell_len(point.name)
-        for rise in (0, -_LINE, _LINE):
+        for rise in (0, -_LINE, _LINE, -2 * _LINE):
             for left, anchor in ((point.x + 8, "start"), (point.x - 8 - width, "end")):
                 y, right = point.y + rise, left + width
                 clear = all(right < start or left > stop or abs(y - level) >= _LINE - 1 for start, stop, level in taken)
