@@ -64,7 +64,8 @@ def _grid(table: Table) -> list[str]:
     """A plain tabular, which can be pasted into a paper, unless it needs several pages."""
     kind = "tabular" if len(table.all_rows) <= _ROWS_ON_A_PAGE else "longtable"
     aligns = "".join(_alignment(table, column) for column in range(len(table.columns)))
-    head, *body = (" & ".join(map(_cell, row)) + r" \\" for row in [table.headings, *table.all_rows])
+    rows: list[list[Cell]] = [[*table.headings], *table.all_rows]
+    head, *body = (" & ".join(map(_cell, row)) + r" \\" for row in rows)
     opening = rf"\medskip{{\footnotesize\begin{{{kind}}}{{{aligns}}}"
     return [opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", rf"\end{{{kind}}}\par}}"]
 
