@@ -3,12 +3,13 @@
 import io
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from harness.config.document import Document
-from harness.config.fields import tidy_name
 from harness.config.run import RunConfig
 from harness.errors import Problems, bad, quote, suggest
 from harness.files import write_whole
@@ -127,6 +128,7 @@ def score(
     *,
     inputs: Any = None,
     metadata: Any = None,
+    encoding: str | None = None,
     baseline: str | None = None,
     seed: int = 0,
     statistics: bool = True,
@@ -140,28 +142,27 @@ def score(
 
     `outputs` is a list of answers, or a dict of such lists by model. `references` has an entry for each
     item: one reference or a list of them. `metadata` is a dict of columns. A Path, or a list of Paths,
-    names files instead. `statistics=False` leaves out intervals, tests and ranks.
+    names files instead, in the `encoding`. `statistics=False` leaves out intervals, tests and ranks.
     """
     tables: dict[str, Table] = {}
 
     def source(name: str, values: Any, **more: str) -> Any:
-        if isinstance(values, Path) or (isinstance(values, list) and values and isinstance(values[0], Path)):
-            return values
-        tables[name] = _table(name, values)
-        return {"path": name, **more}
+        paths = values if isinstance(values, list) else [values]
+        if paths and isinstance(paths[0], Path):
+            return [{"path": str(path)} | more | ({"encoding": encoding} if encoding else {}) for path in paths]
+        tables[name] = replace(_table(name, values), stem="model")
+        return [{"path": name, **more}]
 
     with Problems() as problems:
         for key, values in (("references", references), ("inputs", inputs), ("metadata", metadata)):
             if values is not None:
                 with problems.gather():
                     task[key] = source(key, values)
-        if hasattr(outputs, "keys"):
-            names = {model: tidy_name(str(model)) for model in outputs.keys()}  # noqa: SIM118 (a data frame too)
-            task["outputs"] = [
-                source(f"outputs[{model!r}]", outputs[model], model=name) for model, name in names.items()
-            ]
+        if isinstance(outputs, Mapping) or hasattr(outputs, "columns"):
+            named = (source(f"outputs[{model!r}]", outputs[model], model=str(model)) for model in outputs)
+            task["outputs"] = list(chain.from_iterable(named))
         else:
-            task["outputs"] = source("outputs", outputs, model="model")
+            task["outputs"] = source("outputs", outputs)
         config = Document({}).validate(RunConfig, {"tasks": [], "baseline": baseline, "seed": seed})
     plan = plan_of_task(Document(task), config, _checked(device))
     plan.tasks[0].in_memory = tables

@@ -68,6 +68,7 @@ def score(
     metric: Annotated[list[str] | None, Option(help="In place of the type's metrics; may be repeated.")] = None,
     positive: Annotated[str | None, Option(help="The label to find, in classification.")] = None,
     baseline: Annotated[str | None, Option(help="The model in production.")] = None,
+    encoding: Annotated[str | None, Option(help="Of the files, such as cp932.", show_default="UTF-8")] = None,
     out: Out = None,
     no_cache: NoCache = False,
     verify: Verify = False,
@@ -85,6 +86,7 @@ def score(
     results = api.score(
         outputs,
         references,
+        encoding=encoding,
         baseline=baseline,
         cache=not no_cache,
         verify=verify,

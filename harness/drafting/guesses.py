@@ -38,7 +38,7 @@ def guess_type(references: list[str], inputs: list[str], outputs: list[str], pat
     few = len(distinct) <= min(_MOST_LABELS, max(2, len(references) / 2)) and max(map(len, distinct)) <= 40
     if _are_numbers(references) and not (few and not any("." in text for text in outputs)):
         return "regression"
-    if few and (len(distinct) < len(references) or max(map(len, distinct)) <= 12):
+    if few and (len(distinct) < len(references) or (distinct.issuperset(outputs) and max(map(len, distinct)) <= 12)):
         return "classification"
     if inputs and guess_language(inputs) != guess_language(references):
         return "translation"

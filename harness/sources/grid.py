@@ -1,5 +1,6 @@
 """Finding the header in rows of cells, and making a table of what lies under it."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from harness.errors import Problem, Problems, bad, quote
@@ -57,16 +58,7 @@ def table_of_rows(
         if width == 1 or row != titles
     ]
     if separator:
-        with Problems() as problems:
-            problems.add_some(
-                Problem(
-                    f"this row has {len(rows[index])} cells, but the table has {width} columns",
-                    f"Put double quotes around a cell that holds {separator!r}, or name every column.",
-                    f"{name}, line {lines[index]}",
-                )
-                for index in kept
-                if len(rows[index]) > width and not is_blank(rows[index][width:])
-            )
+        _refuse_long_rows(name, {lines[index]: rows[index] for index in kept}, width, len(titles), separator)
     body = [row if len(row := rows[index]) >= width else [*row, *[None] * width] for index in kept]
     columns: dict[str, list[str | None]] = {}
     for position, title in enumerate(names):
@@ -77,3 +69,16 @@ def table_of_rows(
         if title:
             columns.setdefault(title, cells)
     return Table(name, columns, [lines[index] for index in kept], unit="line" if separator else "row")
+
+
+def _refuse_long_rows(name: str, rows: dict[int, Row], width: int, header_cells: int, separator: str) -> None:
+    """A stray separator cuts a cell short and moves the later ones along, even if the last of them is blank."""
+    lengths = Counter([header_cells, *map(len, rows.values())])
+    usual = max(header_cells, lengths.most_common(1)[0][0])  # some writers end every row with a separator
+    remedy = f"Put double quotes around a cell that holds {separator!r}, or name every column."
+    with Problems() as problems:
+        problems.add_some(
+            Problem(f"this row has {len(row)} cells, but the table has {width} columns", remedy, f"{name}, line {line}")
+            for line, row in rows.items()
+            if len(row) > width and (len(row) > usual or not is_blank(row[width:]))
+        )

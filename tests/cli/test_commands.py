@@ -28,6 +28,11 @@ def test_boards_go_to_standard_output_and_the_rest_to_standard_error(cli):
     assert str(folder / "report.html") in done.err
 
 
+def test_score_takes_an_encoding(cli):
+    path = write("sjis.txt", "雨が降ってきました。".encode("cp932"))
+    assert cli("score", path, path, "--type", "translation", "--language", "ja", "--encoding", "cp932").status == 0
+
+
 def test_verify_prints_the_difference_and_fails_on_one(cli, monkeypatch):
     assert "Largest difference" in cli(*SCORE, "--verify").out
     from_sums = Chrf.from_sums
@@ -90,6 +95,7 @@ def test_python_takes_data_frames_and_writes_nothing_unasked():
     frame = pandas.DataFrame({"x": [1.0, 2.0, None], "y": [1, 3, 5], "truth": [1, 2, 3]}, index=[7, 8, 9])
     task = harness.score(frame[["x", "y"]], frame["truth"], type="regression", missing="skip").tasks["task"]
     assert (value(task, "mae", "x"), value(task, "mae", "y")) == (0, 0.5)
+    assert value(harness.score(frame["y"], frame["truth"], type="regression").tasks["task"], "mae") == 1
     assert not Path("results").exists()
     with pytest.raises(harness.InputError, match="Give a list"):
         harness.score("one text", "another", type="translation", language="en")

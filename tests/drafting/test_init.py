@@ -36,6 +36,10 @@ LAYOUTS = {
         },
         ("generation", "ja", ["gpt: 4", "モデルA"]),
     ),
+    "two short sentences": (
+        {"references.txt": ["雨が降ってきた。", "駅まで歩く。"], "outputs/a.txt": ["雨です。", "駅まで歩く。"]},
+        ("generation", "ja", ["a"]),
+    ),
     "one long table": (
         {
             "all.csv": [

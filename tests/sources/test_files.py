@@ -46,6 +46,7 @@ def fault(name, content, **options):
         ("a.csv", 'id, output\n1, "Yes, it is"\n007, NA\n', {}),
         ("a.csv", 'id,output\r1,"Yes, it is"\r007,NA\r', {}),
         ("a.csv", "Run 3, final\nid;output\n1;Yes, it is\n007;NA\n", {}),
+        ("a.csv", 'id,output\n1,"Yes, it is",\n007,NA,\n', {}),
         ("a.csv", "sep=|\nid|output\n1|Yes, it is\n007|NA\n", {}),
         ("a.csv", ',id,output,\n0,１,"Yes, it is",\n,id,output,\n1,007,NA,\n', {}),
         ("a.csv", "1;Yes, it is\n007;NA\n", {"header": ["id", "output"]}),
@@ -124,6 +125,7 @@ def test_whatever_the_csv_module_writes_reads_back(separator, texts):
     ("name", "content", "words"),
     [
         ("a.csv", "id,output\n1,fine\n2,Well, no\n", "a.csv, line 3: this row has 3 cells"),
+        ("a.csv", "id,output,note\n1,fine,\n2,Well, no,\n", "a.csv, line 3: this row has 4 cells"),
         ("a.csv", "output\nWell, no\n", "a.csv, line 2: this row has 2 cells"),
         ("a.csv", 'id,output\n1,"open\n2,fine\n', "a.csv, line 2: a quote opens here and never closes"),
         ("a.csv", "id,answer\n1,x\n", "no column 'output'; it has 'id', 'answer'"),
