@@ -12,10 +12,6 @@ from harness.sources.reader import Reader
 from harness.sources.table import Table
 
 
-def criteria_of(source: RatingSource) -> list[str]:
-    return {"votes": ["preference"], "mqm": ["mqm"]}.get(source.kind) or list(source.criteria)
-
-
 def read_ratings(config: TaskConfig, reader: Reader) -> list[Judgments]:
     has_items = bool(config.references or config.inputs or config.metadata or config.outputs)
 

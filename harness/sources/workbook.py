@@ -3,6 +3,7 @@
 import datetime
 import io
 import re
+import zipfile
 from collections.abc import Collection
 from typing import Any
 
@@ -13,13 +14,14 @@ from harness.sources.content import open_archive
 from harness.sources.grid import Row, find_header, is_blank, table_of_rows
 from harness.sources.table import Table, as_text, loose
 
+_ERROR_CELL = re.compile(rb'(<(?:\w+:)?c [^>]{0,200}?\bt=)"e"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,200}?\br="([A-Z]{1,3})([0-9]{1,7})"[^>/]{0,200}>')
 
 
 def read_workbook(name: str, data: bytes, source: Source, wanted: Collection[str]) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
-    _check_size(name, data)
+    data = _prepared(name, data)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -41,20 +43,34 @@ def read_workbook(name: str, data: bytes, source: Source, wanted: Collection[str
     return table_of_rows(name, rows, list(range(1, len(rows) + 1)), source.header, wanted)
 
 
-def _check_size(name: str, data: bytes) -> None:
-    """A sheet is loaded as a full rectangle, so one stray cell far away could ask for all memory."""
+def _prepared(name: str, data: bytes) -> bytes:
+    """The workbook within the size limits, with error cells (#DIV/0!) as text: the reader takes them for blanks."""
     with open_archive(data, name, "workbook") as archive:
+        mended = {}
         for member in archive.namelist():
             if "worksheets/" in member and member.endswith(".xml"):
-                height, letters = 0, set()
-                for cell in _FILLED_CELL.finditer(archive.read(member)):
-                    height = max(height, int(cell[2]))
-                    letters.add(cell[1])
-                last = max(letters, key=lambda column: (len(column), column), default=b"A")
-                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
-                if width * height > limits.SHEET_CELLS:
-                    cause = f"a sheet reaches to {last.decode()}{height}, past {limits.SHEET_CELLS:,} cells"
-                    raise bad(cause, "Delete the stray cells outside the table.", name)
+                _check_extent(name, sheet := archive.read(member))
+                if b't="e"' in sheet:
+                    mended[member] = _ERROR_CELL.sub(rb'\1"str"', sheet)
+        if not mended:
+            return data
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as rewritten:
+            for member in dict.fromkeys(archive.namelist()):
+                rewritten.writestr(member, mended.get(member) or archive.read(member))
+        return copy.getvalue()
+
+
+def _check_extent(name: str, sheet: bytes) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell far away could ask for all memory."""
+    height, letters = 0, set()
+    for cell in _FILLED_CELL.finditer(sheet):
+        height = max(height, int(cell[2]))
+        letters.add(cell[1])
+    last = max(letters, key=lambda column: (len(column), column), default=b"A")
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
+    if width * height > limits.SHEET_CELLS:
+        cause = f"a sheet reaches to {last.decode()}{height}, past {limits.SHEET_CELLS:,} cells"
+        raise bad(cause, "Delete the stray cells outside the table.", name)
 
 
 def _rows(sheet: Any) -> list[Row]:

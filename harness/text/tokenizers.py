@@ -20,24 +20,8 @@ from harness.text.tokens import Alphabet, Tokens, Words, unspaced
 _LINE_END_HYPHEN = re.compile(r"-(?:<skipped>)*\n")
 # The last letters of every suffix that Porter's rules know. Any other word is its own stem.
 _STEMMED_ENDINGS = (
-    "s",
-    "y",
-    "e",
-    "i",
-    "ed",
-    "ing",
-    "ll",
-    "al",
-    "ful",
-    "er",
-    "ator",
-    "ic",
-    "ent",
-    "ant",
-    "ion",
-    "ou",
-    "ism",
-)
+    "s", "y", "e", "i", "ed", "ing", "ll", "al", "ful", "er", "ator", "ic", "ent", "ant", "ion", "ou", "ism",
+)  # fmt: skip
 MECABS = ("ja-mecab", "ko-mecab")
 
 

@@ -194,6 +194,11 @@ def test_a_merged_cell_is_the_value_of_each_of_its_rows():
     assert read("a.xlsx") == [("1", "x"), ("1", "y")]
 
 
+def test_an_error_cell_is_not_a_blank():
+    workbook(Data=[["id", "output"], [1, "#DIV/0!"]])
+    assert read("a.xlsx") == [("1", "#DIV/0!")]
+
+
 def test_a_stray_cell_far_away_is_refused():
     book = workbook(Data=[["id", "output"], [1, "x"]])
     book["Data"]["XFD1048576"] = "oops"
