@@ -10,6 +10,7 @@ from harness.display import shorten
 from harness.reports.boards import Task, metric_heading, model_order
 from harness.reports.outline import MOST_MODELS_DRAWN
 from harness.reports.voice import Voice
+from harness.results.comparisons import sign_of
 from harness.results.stored import Stored
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, 16, 14, 44
@@ -131,7 +132,8 @@ def frontier_chart(results: Stored, task: Task, say: Voice) -> Chart | None:
         return None
     heights = [entry[end] for _, entry in priced.values() for end in ("low", "value", "high") if entry[end] is not None]
     across = (metric_heading(results, task, "cost_per_1k", say), [0, *(cost for cost, _ in priced.values())])
-    chart = Chart.of(say("frontier"), across, (say.metric(primary), heights), (440, 300))
+    up = say.metric(primary) + (" ↓" if sign_of(task, primary) < 0 else "")
+    chart = Chart.of(say("frontier"), across, (up, heights), (440, 300))
     chart.guide = chart.path([(priced[model][0], priced[model][1]["value"]) for model in frontier])
     for model in sorted(priced, key=lambda model: model not in frontier):
         cost, entry = priced[model]

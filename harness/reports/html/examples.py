@@ -47,12 +47,8 @@ def _priority(scores: Array | None, count: int, seed: int) -> list[int]:
 def _task_data(name: str, task: Task, items: TaskItems, budget: int, seed: int, say: Voice) -> dict[str, Any]:
     models = [items.models.index(model) for model in model_order(task)]
     metrics = [metric for metric in ranked_metrics(task) if metric in items.scores]
-    if task["type"] == "classification":  # each of these is just whether the answer is right
-        metrics = [
-            metric
-            for metric in metrics
-            if metric == metrics[0] or not np.array_equal(items.scores[metric], items.scores[metrics[0]])
-        ]
+    first_with_name = {_name_for_one_item(task, metric): metric for metric in reversed(metrics)}
+    metrics = [metric for metric in metrics if metric in first_with_name.values()]
     digits = [digits_for([float(np.nan_to_num(np.abs(items.scores[metric])).max())]) for metric in metrics]
     rows: dict[int, dict[str, Any]] = {}
     cut = False
@@ -90,7 +86,6 @@ def _task_data(name: str, task: Task, items: TaskItems, budget: int, seed: int, 
     about = [
         say("examples_all", total=total) if len(rows) == total else say("examples_some", shown=len(rows), total=total)
     ]
-    by_item = "accuracy" if task["type"] == "classification" else None
     return {
         "name": _text(name),
         "language": task["language"],
@@ -98,7 +93,7 @@ def _task_data(name: str, task: Task, items: TaskItems, budget: int, seed: int, 
         "models": [_text(items.models[model]) for model in models],
         "metrics": [
             {
-                "name": _text(say.metric(by_item if by_item and _is_label_metric(task, metric) else metric)),
+                "name": _text(say.metric(_name_for_one_item(task, metric))),
                 "sign": sign_of(task, metric),
                 "digits": places,
             }
@@ -109,5 +104,8 @@ def _task_data(name: str, task: Task, items: TaskItems, budget: int, seed: int, 
     }
 
 
-def _is_label_metric(task: Task, metric: str) -> bool:
-    return metric in task["trivial"]["scores"]
+def _name_for_one_item(task: Task, metric: str) -> str:
+    """For one item, a label metric is whether the answer is right, and a percentile is the wait itself."""
+    if task["type"] == "classification" and metric in task["trivial"]["scores"]:
+        return "accuracy"
+    return "latency" if task["metrics"][metric]["kind"] in ("latency_p50", "latency_p95") else metric
