@@ -49,10 +49,10 @@ def measure(metrics: Sequence[Metric], items: Items, cache: Cache, runner: Runne
     for key, metric in distinct.items():
         if key not in rows:
             with progress(metric.name, total) as advance:
-                remote = isinstance(metric, Remote) and metric.ask
-                rows[key] = (
-                    remote(items, cache, advance) if remote else _measure_slow(metric, items, cache, runner, advance)
-                )
+                if isinstance(metric, Remote):
+                    rows[key] = metric.ask(items, cache, advance)
+                else:
+                    rows[key] = _measure_slow(metric, items, cache, runner, advance)
     return [rows[key] for key in keys]
 
 

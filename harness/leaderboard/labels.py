@@ -12,8 +12,8 @@ from harness.leaderboard.curves import describe_curves
 from harness.messages import note
 from harness.metrics.classification import LabelMetric, scored_labels, tallier
 from harness.metrics.regression import Association, Error
+from harness.results import UNPARSED
 
-UNPARSED = "(unparsed)"
 _DENSE_LABELS = 30  # past this, a confusion matrix keeps only the cells that are not 0
 _IMBALANCED = 0.6  # the rarest label's share of the commonest
 _SCATTER_POINTS = 300

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from harness.config.sources import RatingSource, Source
 from harness.errors import bad
+from harness.ratings.judgments import raters_of
 from harness.sources.reader import Reader
 from harness.sources.table import Table
 
@@ -27,8 +28,6 @@ def unblind(source: RatingSource, table: Table, reader: Reader) -> Table:
         known |= zip(key.names(key.column(CODE), CODE), zip(key.ids() or (), key.models(), strict=False), strict=False)
     unknown = (row for row, code in enumerate(codes) if code not in known)
     table.refuse(unknown, codes, "code", "is not in the key", "Restore it, or name this sheet's own `key`.")
-    named = [
-        name or table.stem for name in table.names(table.role("rater") or [None] * len(table), "rater", required=False)
-    ]
+    named = raters_of(table) or [table.stem] * len(table)
     ids, models = map(list, zip(*(known[code] for code in codes), strict=True))
     return replace(table, columns=table.columns | {"id": ids, "model": models, "rater": named})

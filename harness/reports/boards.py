@@ -109,9 +109,10 @@ def overall_board(results: Stored, say: Voice) -> Table | None:
     return Table("", columns, rows, say("overall_key"), 2, frozenset([3]))
 
 
-def largest_slices(slices: dict[str, Any], most: int | None) -> list[str]:
-    kept = set(sorted(slices, key=lambda name: -slices[name]["items"])[:most])
-    return [name for name in slices if name in kept]
+def largest(sizes: dict[str, int], most: int | None) -> list[str]:
+    """In the order in which they stand."""
+    kept = set(sorted(sizes, key=lambda name: -sizes[name])[:most])
+    return [name for name in sizes if name in kept]
 
 
 def with_remainder(caption: str, shown: int, total: int, say: Voice) -> str:
@@ -121,7 +122,7 @@ def with_remainder(caption: str, shown: int, total: int, say: Voice) -> str:
 def slice_tables(task: Task, say: Voice, most: int | None = None) -> Iterable[Table]:
     metric, digits = task["primary"], digits_of(task, task["primary"])
     for column, slices in task["slices"].items():
-        names = largest_slices(slices, most)
+        names = largest({name: part["items"] for name, part in slices.items()}, most)
         rows: list[list[Cell]] = [
             [model, *(score_of(slices[name]["scores"][model][metric], digits, slices[name]["items"]) for name in names)]
             for model in model_order(task)

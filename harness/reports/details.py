@@ -5,26 +5,25 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.display import digits_for
-from harness.reports.boards import Task, model_order, score_of, with_remainder
+from harness.reports.boards import Task, largest, model_order, score_of, with_remainder
 from harness.reports.model import Cell, Number, Table
 from harness.reports.voice import Voice
+from harness.results import UNPARSED
 from harness.results.stored import Stored
 
 _MOST_LABELS = 15
-_UNPARSED = "(unparsed)"
 _METHODS = ("pearson", "spearman", "kendall")
 
 
 def commonest_labels(task: Task) -> list[str]:
     support = next(iter(task["classes"].values()))
-    kept = set(sorted(task["labels"], key=lambda label: -support[label]["support"])[:_MOST_LABELS])
-    return [label for label in task["labels"] if label in kept]
+    return largest({label: support[label]["support"] for label in task["labels"]}, _MOST_LABELS)
 
 
 def confusion_table(task: Task, model: str, say: Voice) -> Table:
     matrix, labels = task["confusion"][model], commonest_labels(task)
     rows = [[matrix[truth].get(answer, 0) for answer in labels] for truth in labels]
-    unparsed = [matrix[truth].get(_UNPARSED, 0) for truth in labels]
+    unparsed = [matrix[truth].get(UNPARSED, 0) for truth in labels]
     others = [
         sum(matrix[truth].values()) - sum(row) - lost for truth, row, lost in zip(labels, rows, unparsed, strict=True)
     ]

@@ -45,7 +45,7 @@ def escape(text: str) -> str:
 def _cell(cell: Cell) -> str:
     if isinstance(cell, Score) and cell.value is not None:
         figure = cell.figure.replace("-", "$-$")
-        rest = str(cell)[len(cell.figure) + cell.top :].replace("-", "$-$")
+        rest = cell.rest.replace("-", "$-$")
         return (rf"\textbf{{{figure}}}*" if cell.top else figure) + (rf" {{\scriptsize{rest}}}" if rest else "")
     return escape(str(cell))
 

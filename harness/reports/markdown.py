@@ -24,7 +24,7 @@ def _sentence(text: str) -> str:
 
 def _cell(cell: Cell) -> str:
     if isinstance(cell, Score) and cell.top:
-        return f"**{cell.figure}**\\*{str(cell)[len(cell.figure) + 1 :]}"
+        return f"**{cell.figure}**\\*{cell.rest}"
     return str(cell) if isinstance(cell, Score | Rank) else escape(str(cell))
 
 

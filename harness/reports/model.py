@@ -50,11 +50,13 @@ class Score:
     def interval(self) -> str:
         return "" if self.low is None else span(self.low, self.high, self.digits, signed=self.signed)
 
+    @property
+    def rest(self) -> str:
+        """What follows the figure and its star, with a space before each part."""
+        return "".join(f" {part}" for part in (self.interval, self.coverage and f"n={self.coverage:,}") if part)
+
     def __str__(self) -> str:
-        if self.value is None:
-            return UNDEFINED
-        parts = [self.figure + "*" * self.top, self.interval, f"n={self.coverage:,}" if self.coverage else ""]
-        return " ".join(filter(None, parts))
+        return UNDEFINED if self.value is None else self.figure + "*" * self.top + self.rest
 
 
 @dataclass(frozen=True)

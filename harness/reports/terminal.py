@@ -59,9 +59,8 @@ def _show_prose(console: Console, sentences: list[str], style: str = "") -> None
 
 def _text(cell: Cell, starred: bool) -> Text:
     if isinstance(cell, Score) and cell.value is not None:
-        rest = str(cell)[len(cell.figure) + cell.top :]
         mark = "*" if cell.top else " " * starred
-        return Text.assemble((cell.figure + mark, "bold" if cell.top else ""), (rest, "dim"))
+        return Text.assemble((cell.figure + mark, "bold" if cell.top else ""), (cell.rest, "dim"))
     return Text(str(cell).translate(_NARROW) if isinstance(cell, Score | Number | Rank) else one_line(str(cell)))
 
 

@@ -29,8 +29,7 @@ def _content(cell: Cell) -> str:
         )
     if isinstance(cell, Score) and cell.value is not None:
         figure = f"<strong>{cell.figure}*</strong>" if cell.top else f"<span>{cell.figure}</span>"
-        rest = str(cell)[len(cell.figure) + cell.top :].strip()
-        return f"{figure} <small>{rest}</small>" if rest else figure
+        return f"{figure} <small>{cell.rest.strip()}</small>" if cell.rest else figure
     return text(cell)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from harness.display import digits_for, figure
+from harness.display import figure
 from harness.messages import Note
 from harness.reports import boards, details, outline
 from harness.reports.html import charts
@@ -121,7 +121,7 @@ def _who_beats_whom(task: boards.Task, say: Voice) -> dict[str, Any] | None:
     metric, sign = task["primary"], sign_of(task, task["primary"])
     scored = [model for model in boards.model_order(task) if task["scores"][model][metric]["value"] is not None]
     models = scored[:_MOST_MODELS_IN_MATRIX]
-    digits = digits_for(task["scores"][model][metric]["value"] for model in scored)
+    digits = boards.digits_of(task, metric)
     cells = {}
     for row in task["comparisons"]:
         if row["metric"] == metric:
