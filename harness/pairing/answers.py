@@ -16,33 +16,35 @@ from harness.text.labels import LabelMatcher
 from harness.text.numbers import AmbiguousNumberError, read_numbers
 
 
-def _reference_place(test: TestSet, tables: list[Table], item: int) -> str:
-    rows = ((table, np.flatnonzero(test.roster.locate(table) == item)) for table in tables)
-    return next(table.place(found[0]) for table, found in rows if len(found))
+def _reference_places(test: TestSet, tables: list[Table]) -> dict[int, str]:
+    """By item: the first row that gives it a reference."""
+    places: dict[int, str] = {}
+    for table in tables:
+        for row, item in enumerate(test.roster.locate(table).tolist()):
+            places.setdefault(item, table.place(row))
+    return places
+
+
+def _refuse(test: TestSet, tables: list[Table], causes: dict[int, str], remedy: str) -> None:
+    if causes:
+        places = _reference_places(test, tables)
+        with Problems() as problems:
+            problems.add_some(Problem(cause, remedy, places[item]) for item, cause in causes.items())
 
 
 def single_references(test: TestSet, tables: list[Table]) -> list[str]:
     """One for each item of the roster; "" for those left out."""
-    with Problems() as problems:
-        problems.add_some(
-            Problem(
-                f"item {quote(test.roster.ids[item])} has several references",
-                "A label or number has one right value: keep one.",
-                _reference_place(test, tables, item),
-            )
-            for item in test.kept
-            if len(test.references[item]) > 1 and len({each.strip() for each in test.references[item]}) > 1
-        )
+    several = {
+        item: f"item {quote(test.roster.ids[item])} has several references"
+        for item in test.kept
+        if len(test.references[item]) > 1 and len({each.strip() for each in test.references[item]}) > 1
+    }
+    _refuse(test, tables, several, "A label or number has one right value: keep one.")
     return [own[0].strip() if own else "" for own in test.references]
 
 
-def _refuse(test: TestSet, tables: list[Table], unread: Array, truth: list[str], fault: str, remedy: str) -> None:
-    items = [item for item in test.kept if unread[item]]
-    with Problems() as problems:
-        for item in items[:5]:
-            problems.add(f"the reference {quote(truth[item])} {fault}", remedy, _reference_place(test, tables, item))
-        if len(items) > 5:
-            problems.add(f"and {len(items) - 5:,} more like that")
+def _unread(test: TestSet, unread: Array, truth: list[str], fault: str) -> dict[int, str]:
+    return {item: f"the reference {quote(truth[item])} {fault}" for item in test.kept if unread[item]}
 
 
 def true_labels(config: TaskConfig, test: TestSet, tables: list[Table]) -> tuple[LabelMatcher, Array, int | None]:
@@ -57,7 +59,8 @@ def true_labels(config: TaskConfig, test: TestSet, tables: list[Table]) -> tuple
     if not config.labels and (alike := matcher.lookalikes()):
         test.notices.append(note("lookalike_labels", labels=sorted(alike)))
     codes = match_labels(matcher, truth)
-    _refuse(test, tables, codes < 0, truth, "is not in `labels`", f"Add it there. They are {listing(matcher.labels)}.")
+    unlisted = _unread(test, codes < 0, truth, "is not in `labels`")
+    _refuse(test, tables, unlisted, f"Add it there. They are {listing(matcher.labels)}.")
     positive = None if config.positive is None else matcher.match(config.positive)
     if positive == -1:
         raise bad(
@@ -101,8 +104,9 @@ def true_numbers(test: TestSet, tables: list[Table]) -> Array:
     try:
         values = _numbers(truth, tables)
     except AmbiguousNumberError as error:
-        raise error.at(_reference_place(test, tables, truth.index(error.cell)), "reference") from None
-    _refuse(test, tables, np.isnan(values), truth, "is no number", "Correct it, or leave it out with `exclude`.")
+        raise error.at(_reference_places(test, tables)[truth.index(error.cell)], "reference") from None
+    no_numbers = _unread(test, np.isnan(values), truth, "is no number")
+    _refuse(test, tables, no_numbers, "Correct it, or leave it out with `exclude`.")
     return values
 
 
