@@ -14,9 +14,8 @@ from harness.analysis.margins import Margins
 from harness.config.document import Document
 from harness.config.run import RunConfig
 from harness.core.errors import Problems, bad, quote, suggest
-from harness.core.files import write_whole
 from harness.core.messages import ReportLanguage
-from harness.data.sources.table import Table
+from harness.data.sources.table import Table, as_text
 from harness.reports import ReportFormat, render
 from harness.results.finding import find_results
 from harness.results.folder import check_destination, save
@@ -54,7 +53,9 @@ class Results(Stored):
                 raise bad(f"there is no report in {quote(value)}", suggest(str(value), get_args(kind)))
         content = render(self, format, language, examples=examples)
         if to is not None:
-            write_whole(Path(to), content, overwrite=True)
+            from harness.reports.saving import save_report
+
+            save_report(Path(to), content)
         return content
 
     def to_pandas(self) -> "pandas.DataFrame":
@@ -204,11 +205,19 @@ def _cells(name: str, values: Any) -> list[Any]:
     return [list(cell) if isinstance(cell, tuple) or getattr(cell, "shape", False) else cell for cell in cells]
 
 
+def _index(values: Any) -> list[str] | None:
+    """pandas' labels of the rows. A list's `index` is a method."""
+    index = getattr(values, "index", None)
+    return (
+        [as_text(label) or "" for label in index.tolist()] if index is not None and hasattr(index, "tolist") else None
+    )
+
+
 def _table(name: str, values: Any) -> Table:
     if name != "metadata" or not hasattr(values, "keys"):
         cells = _cells(name, values)
-        return Table.of_records(name, cells, range(1, len(cells) + 1), "item")
+        return replace(Table.of_records(name, cells, range(1, len(cells) + 1), "item"), index=_index(values))
     columns = {str(key): _cells(f"{name}[{key!r}]", values[key]) for key in values.keys()}  # noqa: SIM118
     if len(lengths := set(map(len, columns.values()))) != 1:
         raise bad("its columns differ in length", "Give each an entry for every item.", name)
-    return Table(name, columns, range(1, lengths.pop() + 1), "item")
+    return Table(name, columns, range(1, lengths.pop() + 1), "item", index=_index(values))

@@ -186,13 +186,13 @@ def gate(
     language: LanguageOption = "en",
 ) -> None:
     """Pass or fail a model against the baseline, for CI."""
-    from harness.core.files import write_whole
     from harness.reports.gate import Gate
+    from harness.reports.saving import save_report
     from harness.results.finding import open_results
 
     outcome = Gate.of(open_results(results), model, baseline, margin)
     if junit:
-        write_whole(junit, outcome.junit(), overwrite=True)
+        save_report(junit, outcome.junit())
     print(outcome.markdown(language), end="")
     raise Exit(outcome.exit_status)
 

@@ -4,11 +4,9 @@ import sys
 from pathlib import Path
 from typing import cast
 
-from harness.core.errors import bad
-from harness.core.files import write_whole
 from harness.core.messages import ReportLanguage
 from harness.reports import EXTENSIONS, ReportFormat, render
-from harness.results import ITEMS, MEASURED, RESULTS
+from harness.reports.saving import save_report
 from harness.results.finding import find_results, open_results
 
 
@@ -21,11 +19,9 @@ def export(
     folder = find_results(results)
     if to is None and (format == "xlsx" or (format == "html" and sys.stdout.isatty())):
         to = folder / f"report{'' if language == 'en' else f'.{language}'}{EXTENSIONS[format]}"
-    if to and to.resolve() in {(folder / name).resolve() for name in (RESULTS, ITEMS, MEASURED)}:
-        raise bad("this file holds the results themselves", "Choose another --to.", to)
     content = render(open_results(folder), format, language, examples=examples)
     if to:
-        write_whole(to, content, overwrite=True)
+        save_report(to, content)
     else:
         sys.stdout.buffer.write(content)
         sys.stdout.flush()

@@ -102,6 +102,7 @@ class RatingSource(Source):
     values: dict[str, Literal["a", "b", "tie"] | None] = Field({}, description="Other words for a winner.")
     winners: Literal["sides", "names"] | None = Field(None, description="For models named a or b.")
     sides: Literal["shuffled"] | None = Field(None, description="If raters saw each pair in a random order.")
+    weights: dict[Name, Annotated[float, Field(ge=0, le=1e6)]] = Field({}, description="By severity or category.")
 
     @model_validator(mode="after")
     def _fits_kind(self) -> Self:
@@ -113,6 +114,7 @@ class RatingSource(Source):
             "values": "votes",
             "winners": "votes",
             "sides": "votes",
+            "weights": "mqm",
         }
         for key, kind in owners.items():
             if getattr(self, key) and self.kind != kind:

@@ -11,8 +11,10 @@ from harness.data.pairing.join import Join
 from harness.data.pairing.outputs import check_model_count
 from harness.data.pairing.paired import Paired
 from harness.data.pairing.reading import Reading
+from harness.data.pairing.same_items import check_same_items
 from harness.data.pairing.testset import ItemTables, build_test_set, item_files
 from harness.data.ratings.gather import Rated, check_ratings, join_ratings, rated_models
+from harness.data.ratings.rated_text import check_rated_texts
 from harness.data.ratings.read import read_ratings
 from harness.data.sources.reader import Reader
 
@@ -37,10 +39,14 @@ def pair_outputs_and_ratings(
     with Problems() as problems:
         join = Join(reading(config, test, tables.references), outputs, columns, fields) if outputs else None
         check_ratings(judgments, test, list(join.models) if join else None)
+        others = [*tables.all, *(each.table for each in judgments)]
+        placed = [(part.table, part.items) for model in (join.models.values() if join else ()) for part in model.parts]
+        check_same_items(config, test, [*placed, *((table, test.roster.locate(table)) for table in others)])
         with problems.gather():
             test.groups = choose_groups(config, test, [*outputs, *(each.table for each in judgments)])
     if join:
         paired = join.paired()
+        check_rated_texts(judgments, test.roster, paired.items)
     else:
         models = rated_models(judgments, test)
         check_model_count(len(models), judgments[0].table.name)

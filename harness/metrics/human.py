@@ -81,13 +81,15 @@ def _z_scores(raters: Array, values: Array) -> tuple[Array, Array, float]:
 
 
 class Mqm(Loss, MeanRating):
+    weights: dict[str, float] = mqm.WEIGHTS
+
     @property
     def scale(self) -> tuple[float, float]:
-        return (max(mqm.WEIGHTS.values()), 0.0)
+        return (max(self.weights.values()) or 1.0, 0.0)
 
     @property
     def signature(self) -> str:
-        return signature(self.name, **{error: f"{weight:g}" for error, weight in mqm.WEIGHTS.items()})
+        return signature(self.name, **{error: f"{weight:g}" for error, weight in self.weights.items()})
 
 
 class Preference(Rating):
@@ -157,6 +159,8 @@ def rating_metric(rated: Rated) -> Rating:
     if criterion := rated.criterion:
         options = {"ends": criterion.ends, "higher": criterion.higher_is_better, "level": criterion.level}
         options["standardized"] = rated.source.standardize is not None
+    if rated.source.weights:
+        options["weights"] = mqm.weights_of(rated.source)
     if rated.source.sides == "shuffled":
         options["sided"] = False
     metric = RATINGS[rated.source.kind][0](name=rated.name, **options)

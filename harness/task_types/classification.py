@@ -1,7 +1,9 @@
 """Tasks whose answers are labels."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -15,17 +17,19 @@ from harness.core.display import figure
 from harness.core.errors import bad, listing, quote, suggest
 from harness.core.items import Items
 from harness.core.messages import note
+from harness.data.pairing.alignment import report_shifts
 from harness.data.pairing.outputs import ModelOutputs
 from harness.data.pairing.paired import Paired
 from harness.data.pairing.probabilities import has_probabilities, likeliest_labels, outside_0_to_1, read_probabilities
 from harness.data.pairing.reading import Outputs, Reading
-from harness.data.sources.table import BARE, Cells
+from harness.data.sources.table import BARE, Cells, Table
 from harness.measuring.task import Task
 from harness.metrics.base import Context
 from harness.metrics.classification import scored_labels
 from harness.results.records import TaskResult
 from harness.task_types.base import ITEM_SOURCES, TaskType
 from harness.text.labels import LabelMatcher, distinct_labels
+from harness.text.shifts import find_label_shift
 
 _IMBALANCED = 0.6  # the rarest label's share of the commonest
 
@@ -38,7 +42,9 @@ class LabelReading(Reading):
     def read_references(self) -> None:
         config, texts = self.config, self.single_references()
         found = distinct_labels(texts[item] for item in self.test.kept)
-        self._matcher = matcher = LabelMatcher(config.labels or {label: [] for label in found})
+        self._matcher = matcher = LabelMatcher(
+            _with_codes(config.labels or {label: [] for label in found}, self.references)
+        )
         if len(matcher.labels) > limits.LABELS:
             cause = f"there are {len(matcher.labels):,} labels; the limit is {limits.LABELS:,}"
             raise bad(cause, "For free-form answers, use `type: generation` with exact_match.", self.references[0].name)
@@ -73,7 +79,7 @@ class LabelReading(Reading):
                     )
                 columns.append(likeliest_labels(chance, self._matcher.labels, self._positive))
             else:
-                columns.append(table.texts(table.need("output", main=True), "output"))
+                columns.append(self.answers_in(table))
         if any(chance is not None for chance in chances):
             self._probabilities[model.name] = model.gather_numbers(chances)
         return columns
@@ -89,6 +95,14 @@ class LabelReading(Reading):
         return numbers, given < 0
 
     def review(self, models: list[ModelOutputs], outputs: Outputs, unparsed: Array) -> None:
+        by_line, kept = any(table.role("id") is None for table in self.references), self.test.kept
+        assert self._truth is not None
+        shifts = (
+            (model, find_label_shift(given[kept], self._truth[kept]))
+            for model, given in zip(models, self._given, strict=True)
+            if by_line or any(part.positional for part in model.parts)
+        )
+        report_shifts(self.config, self.test, shifts)
         if not unparsed.any():
             return
         commonest = _commonest_unparsed(list(outputs.values()), unparsed)
@@ -103,6 +117,19 @@ class LabelReading(Reading):
     def describe(self, items: Items) -> Items:
         labels, listed = tuple(self._matcher.labels), bool(self.config.labels)
         return replace(items, labels=labels, labels_listed=listed, positive=self._positive)
+
+
+def _with_codes(spellings: Mapping[str, Sequence[str]], tables: list[Table]) -> Mapping[str, Sequence[str]]:
+    """A data set's label and its number are two spellings of one, unless its labels are themselves numbers."""
+    codes = {name: code for table in tables for name, code in table.label_codes.items()}
+    if not codes or any(name.isdecimal() for name in codes):
+        return spellings
+    other = codes | {code: name for name, code in codes.items()}
+    taken = {*spellings, *chain(*spellings.values())}
+    return {
+        label: [*more, *(other[each] for each in (label, *more) if each in other and other[each] not in taken)]
+        for label, more in spellings.items()
+    }
 
 
 def _only_an_order(config: TaskConfig) -> bool:

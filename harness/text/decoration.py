@@ -29,8 +29,10 @@ _PAIRS = (
     *((rf"\{name}{{", "}") for name in ("boxed", "text", "textbf", "mathrm")),
 )
 _BRACKETS = ("()", "[]")
-# A heading, a list's or a quotation's mark before a word, a stray stop, and the dollar sign of an amount.
-_MARKER = re.compile(r"#+ |[-*>—] (?=[^\W\d_]{2}|[*\"'])|[.,:]+ |\.\.\.|\*\*(?!.*\*\*)|\$(?=\d[\d,.]*\Z)")
+# A heading, a list's or a quotation's mark before a word, a stray stop, an amount's dollar sign, and a rule.
+_MARKER = re.compile(
+    r"#+ |[-*>—] (?=[^\W\d_]{2}|[*\"'])|[.,:]+ |\.\.\.|\*\*(?!.*\*\*)|\$(?=\d[\d,.]*\Z)|([-=&#])\1{2,}+(?=.)"
+)
 _OPTION = re.compile(r"\w\)")
 _OPERAND = re.compile(r"(?:\d|(?<![^\W_])[a-z]|\))\Z")  # after which ! and ' are signs
 

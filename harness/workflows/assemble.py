@@ -7,6 +7,7 @@ from harness.analysis.margins import check_margin
 from harness.config.document import Document
 from harness.core.errors import InputError, Problems, bad, placed, quote, suggest
 from harness.core.messages import Note, note
+from harness.core.names import refuse_lookalikes
 from harness.data.pairing.paired import Paired
 from harness.data.ratings.gather import HUMAN
 from harness.measuring.task import Task
@@ -23,6 +24,8 @@ def assemble_run(plan: RunPlan) -> tuple[list[Task], list[Note]]:
             with problems.gather(), each.at_work():
                 tasks.append(assemble(each))
     models = sorted({model for task in tasks for model in task.paired.items.models})
+    homes = {model: task.name for task in reversed(tasks) for model in task.paired.items.models}
+    refuse_lookalikes(models, "model", lambda name: f"{plan.document.place('tasks')}, task {homes[name]}")
     if (baseline := plan.config.baseline) is not None and baseline not in models:
         raise bad(
             f"the baseline {quote(baseline)} is in no task", suggest(baseline, models), plan.document.place("baseline")

@@ -11,6 +11,7 @@ from harness.core.errors import bad, listing
 from harness.core.files import already_there, file_name, write_whole
 from harness.core.items import Items
 from harness.data.ratings.key import CODE, KEY_SUFFIX
+from harness.data.ratings.rated_text import DIGEST, digest
 from harness.metrics.judge import RUBRICS
 from harness.reports.csv import csv_bytes
 from harness.reports.voice import Voice
@@ -95,7 +96,14 @@ def _rows(items: Items, count: int, seed: int) -> tuple[list[dict[str, str]], li
                     "output": items.outputs[model][item],
                 }
             )
-            entries.append({CODE: code, "id": items.ids[item], "model": items.models[model]})
+            entries.append(
+                {
+                    CODE: code,
+                    "id": items.ids[item],
+                    "model": items.models[model],
+                    DIGEST: digest(items.raw[model][item]),
+                }
+            )
     return rows, entries
 
 

@@ -1,52 +1,50 @@
-"""Catching a file, paired by position, whose lines have slipped."""
+"""Catching a file whose answers stand beside the wrong references."""
 
-from collections.abc import Mapping
-
-import numpy as np
+from collections.abc import Iterable, Mapping
 
 from harness.config.task import TaskConfig
-from harness.core.arrays import Array
 from harness.core.errors import Problems, quote
-from harness.core.items import Items
 from harness.core.languages import Language
 from harness.core.messages import note
 from harness.data.pairing.outputs import ModelOutputs
 from harness.data.pairing.testset import TestSet
+from harness.text.shifts import Shift, find_shift
 
-_OPENING = 140  # characters: enough to recognise a text by, while more would set every bit of its sketch
-_TEXTS_AT_ONCE = 20_000
-_REMEDY = "Look near here for a lost, added or split line. To score it as it is, set `shifted: allow`."
+ALLOW = "To score it as it is, set `shifted: allow`."
 
 
 def check_alignment(
     config: TaskConfig, test: TestSet, outputs: Mapping[str, list[str]], models: list[ModelOutputs]
 ) -> None:
-    """`models` are those whose outputs met their references by position."""
-    from harness.text.shifts import find_shift
+    from harness.text.sketches import Sketches
 
     gram = 2 if Language.parse(config.language or "en").unspaced else 3
+    references = Sketches.of([test.references[item][0] for item in test.kept], gram)
+    sketches = (Sketches.of([outputs[model.name][item] for item in test.kept], gram) for model in models)
+    report_shifts(config, test, zip(models, (find_shift(each, references) for each in sketches), strict=True))
+
+
+def report_shifts(config: TaskConfig, test: TestSet, found: Iterable[tuple[ModelOutputs, Shift | None]]) -> None:
     with Problems() as problems:
-        for model, gains in zip(models, _gains(test, [outputs[model.name] for model in models], gram), strict=True):
-            if shift := find_shift(gains):
-                start = test.kept[shift.first]
-                first, last = test.roster.ids[start], test.roster.ids[test.kept[shift.last]]
-                lines = f"{abs(shift.offset)} line{'s' * (abs(shift.offset) > 1)}"
+        for model, shift in found:
+            if not shift:
+                continue
+            start, name = test.kept[shift.first], quote(model.name)
+            first, last = test.roster.ids[start], test.roster.ids[test.kept[shift.last]]
+            if not shift.certain or config.shifted == "allow":
+                test.notices.append(note("shifted", model=model.name, first=first, last=last))
+            elif shift.scattered:
+                home = quote(test.roster.ids[test.kept[shift.first + shift.offset]])
                 cause = (
-                    f"the lines look shifted: from about here to item {quote(last)}, {quote(model.name)} matches "
+                    f"the lines look out of order: {name} mostly matches other items' references, here that of {home}"
+                )
+                problems.add(
+                    cause, f"Put them in the references' order, as before any sorting. {ALLOW}", model.place(start)
+                )
+            else:
+                lines = f"{abs(shift.offset):,} line{'s' * (abs(shift.offset) > 1)}"
+                cause = (
+                    f"the lines look shifted: from about here to item {quote(last)}, {name} matches "
                     f"the references {lines} {'later' if shift.offset > 0 else 'earlier'} better than its own"
                 )
-                if shift.certain and config.shifted == "error":
-                    problems.add(cause, _REMEDY, model.place(start))
-                else:
-                    test.notices.append(note("shifted", model=model.name, first=first, last=last))
-
-
-def _gains(test: TestSet, outputs: list[list[str]], gram: int) -> Array:
-    from harness.text.shifts import neighbour_gains
-
-    references: list[tuple[str, ...]] = [(test.references[item][0][:_OPENING],) for item in test.kept]
-    blank, step, gains = [""] * len(references), max(1, _TEXTS_AT_ONCE // len(references)), []
-    for start in range(0, len(outputs), step):
-        openings = [[own[item][:_OPENING] for item in test.kept] for own in outputs[start : start + step]]
-        gains.append(neighbour_gains(Items(blank, [""] * len(openings), blank, references, openings), gram))
-    return np.concatenate(gains)
+                problems.add(cause, f"Look near here for a lost, added or split line. {ALLOW}", model.place(start))

@@ -9,6 +9,7 @@ import numpy as np
 from harness.core import limits
 from harness.core.arrays import Array, factorize
 from harness.core.errors import Problem, Problems, bad, quote
+from harness.core.names import refuse_lookalikes
 from harness.data.pairing.roster import REPEAT_MARKS, UNKNOWN, Roster, repeated
 from harness.data.sources.table import Cells, Table
 
@@ -91,6 +92,7 @@ def place_outputs(roster: Roster, tables: list[Table], kept: list[int]) -> dict[
                 placed = Placed(part, np.where(used[items], items, -1), positional)
                 models.setdefault(name, ModelOutputs(name, len(roster.ids))).parts.append(placed)
         check_model_count(len(models), tables[0].name)
+        refuse_lookalikes(models, "model", lambda name: models[name].parts[0].table.place(0))
         for model in models.values():
             _forget_retried_failures(model)
             problems.add_some(_repeats(roster, model))

@@ -13,7 +13,7 @@ from harness.core.items import Items
 from harness.data.pairing.alignment import check_alignment
 from harness.data.pairing.outputs import ModelOutputs
 from harness.data.pairing.testset import TestSet
-from harness.data.sources.table import Cells, Table
+from harness.data.sources.table import ANSWER, Cells, Table
 
 Outputs = Mapping[str, list[str]]  # by model, for every item of the roster
 
@@ -34,7 +34,12 @@ class Reading:
 
     def output_columns(self, model: ModelOutputs) -> list[Cells]:
         """The answers in each of the model's tables."""
-        return [part.table.texts(part.table.need("output", main=True), "output") for part in model.parts]
+        return [self.answers_in(part.table) for part in model.parts]
+
+    def answers_in(self, table: Table) -> Cells:
+        """What a log takes for the answer, unless the task has a way of its own."""
+        whole = self.config.extract or self.config.reasoning == "keep" or "output" in table.roles
+        return table.texts((not whole and table.columns.get(ANSWER)) or table.need("output", main=True), "output")
 
     def parse(self, models: list[ModelOutputs], outputs: Outputs) -> tuple[dict[str, Array], Array]:
         """What the answers add to `Items.numbers`, and which of them could not be parsed."""
@@ -54,7 +59,10 @@ class Reading:
             for item in test.kept
             if len(test.references[item]) > 1 and len({each.strip() for each in test.references[item]}) > 1
         }
-        self._refuse(several, "A label or number has one right value: keep one.")
+        self._refuse(
+            several,
+            "A label or number has one right value: keep one, or use exact_match in a `generation` task.",
+        )
         return [own[0].strip() if own else "" for own in test.references]
 
     def refuse_references(self, unread: Array, texts: list[str], fault: str, remedy: str) -> None:
@@ -80,7 +88,5 @@ class WordsReading(Reading):
     in_words: ClassVar[bool] = True
 
     def review(self, models: list[ModelOutputs], outputs: Outputs, unparsed: Array) -> None:
-        by_line = any(table.role("id") is None for table in self.references)
-        lined_up = [each for each in models if by_line or any(part.positional for part in each.parts)]
-        if self.references and lined_up:
-            check_alignment(self.config, self.test, outputs, lined_up)
+        if self.references:  # ids too may have been given to rows that had slipped
+            check_alignment(self.config, self.test, outputs, models)

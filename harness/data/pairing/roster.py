@@ -65,6 +65,8 @@ class Roster:
 
     def by_position(self, table: Table) -> Array:
         anchor = self.anchor
+        if (items := self._by_index(table)) is not None:
+            return items
         if (anchor.dropped or table.dropped) and _whole_length(table) == _whole_length(anchor):
             # Both files line up as they stand, whatever their filters have left of them.
             items = np.full(_whole_length(anchor), LEFT_OUT)
@@ -78,6 +80,26 @@ class Roster:
                 table.name,
             )
         return np.append(np.arange(count), np.full(len(table) - count, LEFT_OUT))
+
+    def _by_index(self, table: Table) -> Array | None:
+        """Where pandas' index shows that the rows are the anchor's, in another order or only some of them."""
+        keys, own = self.anchor.index or self.anchor.ids(), table.index
+        if not own or not keys or own == keys or table.dropped or self.anchor.dropped:
+            return None
+        places = dict(zip(keys, self.by_id(self.anchor.ids() or self.ids).tolist(), strict=False))
+        fresh = own == list(map(str, range(len(own))))  # it may only count the rows
+        if len(set(own)) < len(own) or len(places) < len(keys) or (fresh and not self.anchor.index):
+            return None
+        if not places.keys() >= set(own) or (fresh and len(own) < len(keys)):
+            return None
+        if fresh:
+            cause = f"its index counts from 0, while {self.anchor.name} has the same labels in another order"
+            raise bad(
+                cause,
+                "To pair by the index, call sort_index() on both; by position, reset_index(drop=True).",
+                table.name,
+            )
+        return np.array([places[label] for label in own])
 
     def spread(self, table: Table, cells: Cells, what: str) -> Cells:
         """The table's cells by item, and None for an item that it lacks. Rows of one item must agree."""

@@ -10,9 +10,11 @@ from harness.core import limits
 from harness.core.arrays import Array, codes_of
 from harness.core.errors import Problem, Problems, bad, listing, quote, suggest
 from harness.core.messages import note
+from harness.core.names import refuse_lookalikes
 from harness.core.ratings import Ratings
 from harness.data.pairing.testset import TestSet
 from harness.data.ratings.judgments import Judgments
+from harness.data.sources.table import Table
 from harness.stats.bradley_terry import reachable
 
 HUMAN = "human."
@@ -45,6 +47,8 @@ def rated_models(judgments: list[Judgments], test: TestSet) -> list[str]:
 
 def check_ratings(judgments: list[Judgments], test: TestSet, models: list[str] | None) -> None:
     """Every rating must find its item and, where there are outputs, its model."""
+    _check_names("model", [(each.table, own) for each in judgments for own in (each.models, each.opponents) if own])
+    _check_names("rater", [(each.table, each.raters) for each in judgments if each.raters])
     with Problems() as problems:
         for each in judgments:
             items = test.roster.locate(each.table)
@@ -58,6 +62,13 @@ def check_ratings(judgments: list[Judgments], test: TestSet, models: list[str] |
                     )
                     for name in sorted(set(names).difference(models or ()))[:20]
                 )
+
+
+def _check_names(what: str, columns: list[tuple[Table, list[str]]]) -> None:
+    def place_of(name: str) -> str:
+        return next(table.place(names.index(name)) for table, names in columns if name in names)
+
+    refuse_lookalikes(chain(*(names for _, names in columns)), what, place_of)
 
 
 def join_ratings(judgments: list[Judgments], test: TestSet, ids: list[str], models: list[str]) -> list[Rated]:
@@ -128,6 +139,7 @@ def _merge(name: str, parts: list[JoinedFile]) -> Ratings:
             each.source.kind,
             each.source.standardize,
             each.source.sides,
+            each.source.weights,
             criterion and (criterion.ends, criterion.level, criterion.higher_is_better),
         )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from harness.config.sources import RatingSource, Source
 from harness.core.errors import bad
 from harness.data.ratings.judgments import raters_of
+from harness.data.ratings.rated_text import DIGEST
 from harness.data.sources.reader import Reader
 from harness.data.sources.table import Table
 
@@ -23,11 +24,17 @@ def unblind(source: RatingSource, table: Table, reader: Reader) -> Table:
     if source.key is None and not reader.matches(keys):
         remedy = f"Put the {KEY_SUFFIX} file that `harness sample` wrote beside it, or name it with `key`."
         raise bad("this is a blind sheet, and its key is not in its folder", remedy, table.name)
-    known: dict[str, tuple[str, str]] = {}
+    known: dict[str, tuple[str, str, str | None]] = {}
     for key in reader.read([keys], [CODE, "id", "model"]):
-        known |= zip(key.names(key.column(CODE), CODE), zip(key.ids() or (), key.models(), strict=False), strict=False)
+        entries = zip(key.ids() or (), key.models(), key.find(DIGEST) or [None] * len(key), strict=False)
+        known |= zip(key.names(key.column(CODE), CODE), entries, strict=False)
     unknown = (row for row, code in enumerate(codes) if code not in known)
     table.refuse(unknown, codes, "code", "is not in the key", "Restore it, or name this sheet's own `key`.")
     named = raters_of(table) or [table.stem] * len(table)
-    ids, models = map(list, zip(*(known[code] for code in codes), strict=True))
-    return replace(table, columns=table.columns | {"id": ids, "model": models, "rater": named})
+    ids, models, digests = map(list, zip(*(known[code] for code in codes), strict=True))
+    return replace(
+        table,
+        columns=table.columns
+        | {"id": ids, "model": models, "rater": named}
+        | ({DIGEST: digests} if all(digests) else {}),
+    )

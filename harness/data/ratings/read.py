@@ -5,7 +5,7 @@ from harness.config.task import TaskConfig
 from harness.core.errors import Problems
 from harness.data.ratings.judgments import Judgments
 from harness.data.ratings.key import CODE, unblind
-from harness.data.ratings.mqm import read_mqm
+from harness.data.ratings.mqm import check_weights, read_mqm
 from harness.data.ratings.scores import read_scores
 from harness.data.ratings.votes import read_votes
 from harness.data.sources.reader import Reader
@@ -25,7 +25,9 @@ def read_ratings(config: TaskConfig, reader: Reader) -> list[Judgments]:
         for source in config.ratings:
             columns = [criterion.column or name for name, criterion in source.criteria.items()]
             with problems.gather():
-                for table in reader.read([source], ["id", "model", CODE, *RATING_ROLES, *columns]):
+                tables = reader.read([source], ["id", "model", CODE, *RATING_ROLES, *columns])
+                check_weights(source, tables)
+                for table in tables:
                     with problems.gather():
                         found.append(understand(source, table))
     return found

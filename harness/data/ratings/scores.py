@@ -1,6 +1,7 @@
 """Scores on a scale: a column for each criterion, or a row for each."""
 
 import re
+from itertools import islice
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from harness.config.sources import Criterion, RatingSource
 from harness.core.arrays import Array
 from harness.core.errors import Problems, listing
 from harness.data.ratings.judgments import Judgments, raters_of
+from harness.data.sources.logs.label_studio import flat_rating
 from harness.data.sources.table import Cells, Table, is_no_value, loose
 from harness.text.numbers import half_width
 
@@ -46,6 +48,11 @@ def _rows_of_each(table: Table, columns: dict[str, str]) -> dict[str, Cells]:
 
 
 def _numbers(table: Table, cells: Cells, name: str, criterion: Criterion) -> Array:
+    if any(
+        isinstance(cell, list) or (isinstance(cell, str) and cell.startswith("[{"))
+        for cell in islice(filter(None, cells), 100)
+    ):
+        cells = list(map(flat_rating, cells))
     texts, what = table.texts(cells, name), f"{name} rating"
     worded = {loose(word): value for word, value in criterion.values.items()}
     spelt = {text: _without_words(text or "", worded) for text in set(texts)}

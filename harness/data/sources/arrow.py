@@ -1,14 +1,14 @@
-"""Parquet files and Hugging Face data sets."""
+"""Parquet files, and other columns in Arrow's form."""
 
-import hashlib
+import json
 from collections.abc import Iterable
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
-from harness.config.sources import Dataset
 from harness.core import limits
-from harness.core.errors import InputError, bad, listing, quote, suggest
-from harness.data.sources.table import Cells, Table
+from harness.core.errors import bad
+from harness.data.sources.records import parse_json
+from harness.data.sources.table import Cells, Table, as_text
 
 _BATCH_ROWS = 256
 
@@ -28,15 +28,15 @@ def read_parquet(name: str, data: bytes) -> Table:
         for batch in file.iter_batches(_BATCH_ROWS):  # one long value can stand for a million rows
             if (size := size + batch.nbytes) > limit:
                 raise limits.too_large(limit, name)
-        return _table(name, file.schema_arrow.names, file.iter_batches())
+        return arrow_table(name, file.schema_arrow, file.iter_batches())
     except (pa.ArrowException, OSError, ValueError) as error:
         raise bad(f"it is not a readable Parquet file ({error})", "Export it again.", name) from None
 
 
-def _table(name: str, names: list[str], batches: Iterable[Any]) -> Table:
+def arrow_table(name: str, schema: Any, batches: Iterable[Any]) -> Table:
     import pyarrow as pa
 
-    columns: dict[str, Cells] = {column: [] for column in names}
+    columns: dict[str, Cells] = {column: [] for column in schema.names}
     for batch in batches:
         for column, cells in columns.items():
             values = batch.column(column)
@@ -45,42 +45,46 @@ def _table(name: str, names: list[str], batches: Iterable[Any]) -> Table:
                 cells += [None if text in (None, "nan") else text for text in values.cast("string").to_pylist()]
             else:
                 cells += values.to_pylist()
-    return Table(name, columns, range(1, len(next(iter(columns.values()), [])) + 1), "row")
-
-
-def read_dataset(wanted: Dataset, folder: Path) -> Table:
-    import datasets
-
-    local = folder / Path(wanted.path).expanduser()
-    try:
-        if (local / "state.json").exists() or (local / "dataset_dict.json").exists():
-            found = datasets.load_from_disk(str(local))
-        else:
-            path = str(local) if local.exists() else wanted.path
-            found = datasets.load_dataset(path, wanted.name, split=wanted.split, revision=wanted.revision)
-        if isinstance(found, datasets.DatasetDict):
-            found = found[_split(wanted, list(map(str, found)))]
-    except InputError:
-        raise
-    except Exception as error:  # datasets passes on whatever its builders and the network raise
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
-        remedy = "Check its path, name and split and your connection, or give a folder saved with save_to_disk."
-        raise bad(f"the data set could not be loaded ({reason})", remedy, wanted.path) from None
-    table = _table(wanted.path, found.column_names, found.with_format("arrow").iter(10_000))
-    for column, feature in found.features.items():
-        if isinstance(feature, datasets.ClassLabel):  # -1 marks a row that has no label
-            codes = table.columns[column]
-            table.columns[column] = [None if code is None or code < 0 else feature.names[code] for code in codes]
-    digest = hashlib.sha256()
-    for cells in table.columns.values():
-        digest.update(ascii(cells).encode())
-    table.digest = digest.hexdigest()
+    table = Table(name, columns, range(1, len(next(iter(columns.values()), [])) + 1), "row")
+    for writer, apply in ((b"pandas", _add_index), (b"huggingface", _decode_features)):
+        with suppress(KeyError, TypeError, ValueError, AttributeError, IndexError):  # a file may hold any note, or none
+            apply(table, json.loads(schema.metadata[writer]))
     return table
 
 
-def _split(wanted: Dataset, splits: list[str]) -> str:
-    if wanted.split is None and len(splits) > 1:
-        raise bad(f"the data set has the splits {listing(splits)}", "Name one with `split`.", wanted.path)
-    if wanted.split is not None and wanted.split not in splits:
-        raise bad(f"the data set has no split {quote(wanted.split)}", suggest(wanted.split, splits), wanted.path)
-    return wanted.split or splits[0]
+def _add_index(table: Table, about: Any) -> None:
+    """pandas keeps an index of evenly spaced numbers only in its note."""
+    (index,) = about["index_columns"]
+    if isinstance(index, str):
+        table.index = [as_text(cell) or "" for cell in table.columns[index]]
+    elif len(numbers := range(index["start"], index["stop"], index["step"])) == len(table):
+        table.index = list(map(str, numbers))
+        if index["name"] is not None:
+            table.columns.setdefault(str(index["name"]), list(table.index))
+
+
+def _decode_features(table: Table, about: Any) -> None:
+    for column, feature in about["info"]["features"].items():
+        if column in table.columns and any(f'"{kind}"' in json.dumps(feature) for kind in ("ClassLabel", "Json")):
+            table.columns[column] = [_decoded(cell, feature, table) for cell in table.columns[column]]
+
+
+def _decoded(cell: Any, feature: Any, table: Table) -> Any:
+    kind = feature.get("_type") if isinstance(feature, dict) else None
+    if cell is None:
+        return None
+    if kind == "ClassLabel":
+        if cell < 0:  # a row that has no label
+            return None
+        table.label_codes[feature["names"][cell]] = str(cell)
+        return feature["names"][cell]
+    if kind == "Json":
+        return parse_json(table.name, cell)
+    inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+    if isinstance(cell, list):
+        return [_decoded(each, inner, table) for each in cell]
+    return (
+        {key: _decoded(each, inner.get(key, {}), table) for key, each in cell.items()}
+        if isinstance(cell, dict)
+        else cell
+    )

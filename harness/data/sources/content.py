@@ -15,21 +15,21 @@ from harness.core.errors import bad
 _CHUNK = 2**22
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, *, packed: bool = False) -> bytes:
     try:
         size = path.stat().st_size
         if size > limits.FILE_BYTES:
             raise limits.too_large(limits.FILE_BYTES, path)
-        if path.suffix.lower() != ".gz":
+        if not packed and path.suffix.lower() != ".gz":
             return path.read_bytes()
         limit, unpacked = limits.unpacked_limit(size), 0
-        with gzip.open(path) as packed:
+        with gzip.open(path) as file:
             # Measured first, so that a refusal needs no memory.
-            while chunk := packed.read(_CHUNK):
+            while chunk := file.read(_CHUNK):
                 if (unpacked := unpacked + len(chunk)) > limit:
                     raise limits.too_large(limit, path)
-            packed.seek(0)
-            return packed.read()
+            file.seek(0)
+            return file.read()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise bad(f"it is not a whole gzip file ({error})", "Copy or compress it again.", path) from None
     except OSError as error:

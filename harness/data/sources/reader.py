@@ -94,9 +94,12 @@ class Reader:
         if source.path and source.path in self.in_memory:
             return self.in_memory[source.path]
         if source.dataset:
-            from harness.data.sources.arrow import read_dataset
+            from harness.data.sources.datasets import read_dataset
 
-            table = read_dataset(source.dataset, self.folder)
+            def read_file(file: Path, name: str) -> Table:
+                return _parse(source, Path(name), read_bytes(file, packed=name.endswith(".gz")), wanted)
+
+            table = read_dataset(source.dataset, self.folder, read_file)
             table.stem = Path(source.dataset.path).name
             self.hashes[source.dataset.path] = table.digest or ""
         else:

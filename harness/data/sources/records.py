@@ -12,15 +12,16 @@ _ROLES = {"id", "input", "output", "reference"}
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda name: None if name == "NaN" else name, strict=False
 )
+_TYPED = json.JSONDecoder(strict=False)  # for records that are written out again
 
 
 def _too_deep(place: str) -> InputError:
     return bad("this JSON is nested too deeply to read", "Flatten it.", place)
 
 
-def parse_json(name: str, text: str) -> Any:
+def parse_json(name: str, text: str, *, typed: bool = False) -> Any:
     try:
-        return _DECODER.decode(text)
+        return (_TYPED if typed else _DECODER).decode(text)
     except json.JSONDecodeError as error:
         remedy = "Mend it, or export the file again if it was cut off."
         raise bad(f"this is not valid JSON: {error.msg}", remedy, f"{name}, line {error.lineno}") from None
@@ -28,7 +29,7 @@ def parse_json(name: str, text: str) -> Any:
         raise _too_deep(name) from None
 
 
-def parse_json_lines(name: str, text: str) -> tuple[list[Any], list[int]]:
+def parse_json_lines(name: str, text: str, *, typed: bool = False) -> tuple[list[Any], list[int]]:
     records: list[Any] = []
     lines, faults = [], []
     for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), 1):
@@ -36,7 +37,7 @@ def parse_json_lines(name: str, text: str) -> tuple[list[Any], list[int]]:
         if not (line := line.strip().lstrip("\ufeff")):
             continue
         try:
-            record, end = _DECODER.raw_decode(line)
+            record, end = (_TYPED if typed else _DECODER).raw_decode(line)
             if end < len(line):
                 raise json.JSONDecodeError("More follows the record", line, end)
         except json.JSONDecodeError as error:

@@ -17,8 +17,9 @@ from harness.core.errors import InputError, Problem, Problems, bad, listing, quo
 from harness.text.cleaning import is_broken, repair
 from harness.text.numbers import AmbiguousNumberError, half_width, read_numbers
 
-Cells = list[Any]  # text, None, or a nested list or dict
+Cells = list[Any]  # text, None, a nested list or dict, or a Problem, which is raised if the cell is ever used
 BARE = ""  # the one column of a file that has no columns
+ANSWER = "answer in the output"  # a column of a log that knows which part of an output that is
 
 
 def loose(name: str) -> str:
@@ -40,6 +41,8 @@ class Table:
     identity: str = ""  # in a log: a column that is the same wherever the item is
     log: str | None = None  # the tool whose log it seems to be, if it was read as plain JSON
     digest: str | None = None
+    index: list[str] | None = None  # pandas' label of each row
+    label_codes: dict[str, str] = field(default_factory=dict)  # the numbers that a data set gives its labels
     positions: Sequence[int] | None = None  # among the file's rows, once some are filtered out
     dropped: "Table | None" = None
 
@@ -68,6 +71,7 @@ class Table:
             self,
             columns={name: [cells[row] for row in rows] for name, cells in self.columns.items()},
             lines=[self.lines[row] for row in rows],
+            index=self.index and [self.index[row] for row in rows],
             positions=[positions[row] for row in rows],
         )
 
@@ -118,6 +122,8 @@ class Table:
         return cells
 
     def text(self, cell: Any, row: int, what: str) -> str | None:
+        if isinstance(cell, Problem):
+            raise bad(cell.cause, cell.remedy, self.place(row))
         if isinstance(cell, list | dict):
             inner = next(iter(cell), "KEY") if isinstance(cell, dict) else 0
             remedy = f"Reach into it with dots under `columns`, such as COLUMN.{inner}."
@@ -178,6 +184,8 @@ def as_text(cell: Any) -> str | None:
     """A value from a typed format, as a person would type it."""
     if cell is None or isinstance(cell, str):
         return cell
+    if isinstance(cell, Problem):
+        raise InputError(cell)
     if isinstance(cell, bool | np.bool_):
         return str(cell).lower()
     if isinstance(cell, float | np.floating):

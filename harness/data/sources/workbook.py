@@ -9,12 +9,16 @@ from typing import Any
 
 from harness.config.sources import Source
 from harness.core import limits
-from harness.core.errors import bad, listing, quote, suggest
+from harness.core.errors import Problem, bad, listing, quote, suggest
 from harness.data.sources.content import open_archive
 from harness.data.sources.grid import Row, find_header, is_blank, table_of_rows
 from harness.data.sources.table import Table, as_text, loose
 
 _ERROR_CELL = re.compile(rb'(<(?:\w+:)?c [^>]{0,200}?\bt=)"e"')
+# A script cannot work out a formula. It leaves no value, or 0 and a request that Excel work them all out.
+_FORMULA = rb'<((?:\w+:)?)c r="(\w+)"(?:(?! t="str")[^>/]){0,200}><\1f\b[^>]*?(?:/>|>[^<]*</\1f>)(?:%s)?</\1c>'
+_NO_VALUE, _OR_ZERO = rb"<\1v ?/>|<\1v></\1v>", rb"|<\1v>0</\1v>"
+_UNCALCULATED = "#UNCALCULATED!"
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,200}?\br="([A-Z]{1,3})([0-9]{1,7})"[^>/]{0,200}>')
 
 
@@ -40,18 +44,28 @@ def read_workbook(name: str, data: bytes, source: Source, wanted: Collection[str
         raise bad(f"the sheets {listing(best)} could each be the table", remedy, name)
     rows = sheets[best[0]] if best else []
     name = f"{name}, sheet {best[0]}" if best and len(book.sheet_names) > 1 else name
-    return table_of_rows(name, rows, list(range(1, len(rows) + 1)), source.header, wanted)
+    table = table_of_rows(name, rows, list(range(1, len(rows) + 1)), source.header, wanted)
+    remedy = "Open the workbook in Excel or LibreOffice and save it, or write the value itself."
+    fault = Problem("this cell is a formula that was saved without its value", remedy, name)
+    for cells in (cells for cells in table.columns.values() if _UNCALCULATED in cells):
+        cells[:] = [fault if cell == _UNCALCULATED else cell for cell in cells]
+    return table
 
 
 def _prepared(name: str, data: bytes) -> bytes:
-    """The workbook within the size limits, with error cells (#DIV/0!) as text: the reader takes them for blanks."""
+    """The workbook within the size limits, with text in the cells that the reader would take for blanks."""
     with open_archive(data, name, "workbook") as archive:
         mended = {}
+        book = archive.read("xl/workbook.xml") if "xl/workbook.xml" in archive.namelist() else b""
+        formula = re.compile(_FORMULA % (_NO_VALUE + _OR_ZERO * (b'calcId="124519" fullCalcOnLoad="1"' in book)))
         for member in archive.namelist():
             if "worksheets/" in member and member.endswith(".xml"):
                 _check_extent(name, sheet := archive.read(member))
-                if b't="e"' in sheet:
-                    mended[member] = _ERROR_CELL.sub(rb'\1"str"', sheet)
+                changed = _ERROR_CELL.sub(rb'\1"str"', sheet) if b't="e"' in sheet else sheet
+                if b"f>" in sheet:
+                    changed = formula.sub(rb'<\1c r="\2" t="str"><\1v>%s</\1v></\1c>' % _UNCALCULATED.encode(), changed)
+                if changed != sheet:
+                    mended[member] = changed
         if not mended:
             return data
         with zipfile.ZipFile(copy := io.BytesIO(), "w") as rewritten:

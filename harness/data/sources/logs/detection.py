@@ -6,7 +6,7 @@ OPENING = 200_000  # characters that are searched
 _KEYS = {
     "lm-eval": r'"filtered_resps"\s*:',
     "openai-batch": r'"custom_id"\s*:',
-    "promptfoo": r'"evalId"\s*:',
+    "promptfoo": r'"(evalId|testIdx)"\s*:',
     "inspect": r'"eval"\s*:\s*\{',
     "label-studio": r'"(completed_by|was_cancelled|from_name)"\s*:',
 }

@@ -1,40 +1,31 @@
 """The output file of OpenAI's Batch API."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
-from harness.data.sources.logs.chat import Record, message_text, token_total
+from harness.text.replies import Record, choice_text, response_text, tokens_used
 
 
-def batch_converter(rows: list[Record]) -> Callable[[Record], Record]:
-    def body_of(row: Record) -> Record:
-        response = row["response"] or {}
-        return response["body"] if response.get("status_code") == "200" and not row.get("error") else {}
-
+def batch_records(rows: list[Record]) -> Iterator[Record]:
     # A batch asks one model, which a failed row does not name.
-    model = next((body["model"] for body in map(body_of, rows) if body.get("model")), None)
-
-    def convert(row: Record) -> Record:
-        body = body_of(row)
-        usage, output, finish = body.get("usage") or {}, None, None
+    model = next((body["model"] for body in map(_body_of, rows) if body.get("model")), None)
+    for row in rows:
+        body, output, finish = _body_of(row), None, None
         if body.get("choices"):
-            choice = body["choices"][0]
-            message = choice.get("message") or {"content": choice["text"]}
-            finish = choice.get("finish_reason")
-            output = message_text(message.get("content"))
-            output = message.get("refusal") if output is None else output
-        elif "output" in body and body.get("status") != "failed":  # the Responses API
-            output = "".join(
-                message_text(part["content"]) or "" for part in body["output"] if part["type"] == "message"
-            )
-            finish = (body.get("incomplete_details") or {}).get("reason")
-        return {
+            output, finish = choice_text(body["choices"][0]), body["choices"][0].get("finish_reason")
+        elif "output" in body and body.get("status") not in ("failed", "cancelled"):
+            output, finish = response_text(body), (body.get("incomplete_details") or {}).get("reason")
+        given, made = tokens_used(body.get("usage") or {})
+        yield {
             "id": row["custom_id"],
             **({"model": model} if model else {}),
             "output": output,
-            "input_tokens": token_total(usage, "prompt_tokens", "input_tokens"),
-            "output_tokens": token_total(usage, "completion_tokens", "output_tokens"),
+            "input_tokens": given,
+            "output_tokens": made,
             "finish_reason": finish,
             "response": row["response"],
         }
 
-    return convert
+
+def _body_of(row: Record) -> Record:
+    response = row["response"] or {}
+    return response["body"] if response.get("status_code") == "200" and not row.get("error") else {}

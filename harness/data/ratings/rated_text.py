@@ -1,0 +1,61 @@
+"""A rating belongs to the text that was rated."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import numpy as np
+
+from harness.core.arrays import codes_of
+from harness.core.errors import Problem, Problems, quote
+from harness.core.items import Items
+from harness.data.pairing.roster import Roster
+from harness.data.ratings.judgments import Judgments
+from harness.data.sources.table import as_text
+
+DIGEST = "output_digest"  # in a sheet's key, which raters cannot edit
+# By MQM's spans, escapes and spreadsheets.
+_ADDED = re.compile(r"</?v>|\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|_x[0-9A-F]{4}_|\W")
+_SHOWN_IN_PART = 1000  # characters, beyond which a text may have been cut short for the raters
+
+
+def digest(output: str) -> str:
+    return hashlib.sha256(output.encode()).hexdigest()[:16]
+
+
+def check_rated_texts(judgments: list[Judgments], roster: Roster, items: Items) -> None:
+    position = np.append(codes_of(roster.ids, items.ids), [-1, -1])
+    with Problems() as problems:
+        for each in judgments:
+            problems.add_some(_other_texts(each, position[roster.locate(each.table)].tolist(), items), most=3)
+
+
+def _other_texts(judged: Judgments, positions: list[int], items: Items) -> Iterator[Problem]:
+    table = judged.table
+    if judged.opponents is not None:
+        sides = [(table.find("output_a"), judged.models), (table.find("output_b"), judged.opponents)]
+    else:
+        target = table.find("target") if judged.source.kind == "mqm" else None
+        sides = [(table.columns.get(DIGEST) or table.role("output") or target, judged.models)]
+    for cells, models in (side for side in sides if side[0]):
+        rated = np.any([~np.isnan(values) for values in judged.values.values()], axis=0)
+        for row, (cell, model, item) in enumerate(
+            zip(cells or (), codes_of(models, items.models).tolist(), positions, strict=True)
+        ):
+            if item < 0 or not rated[row] or not (shown := as_text(cell)):
+                continue
+            texts = items.outputs[model][item], items.raw[model][item]
+            if not (shown in map(digest, texts) if DIGEST in table.columns else _is_one_of(shown, texts)):
+                cause = f"this rates another text than {quote(models[row])} now has for item {quote(items.ids[item])}"
+                remedy = "Have the new outputs rated, keep the rated ones as a model of their own, or `exclude` these."
+                yield Problem(cause, remedy, table.place(row))
+
+
+def _is_one_of(shown: str, texts: tuple[str, str]) -> bool:
+    if shown in texts:
+        return True
+    plain, scored, raw = (_ADDED.sub("", unicodedata.normalize("NFKC", text)).casefold() for text in (shown, *texts))
+    # Between what is scored and what came lie the steps of cleaning, any of which the raters may have seen.
+    cut_short = len(shown) > _SHOWN_IN_PART or shown.endswith(("…", "..."))
+    return (plain in raw and (scored in plain or cut_short)) or plain == scored
