@@ -9,7 +9,7 @@ import shutil
 
 import pytest
 
-from harness.config.run import Endpoint, ModelFacts, RunConfig
+from harness.config.endpoint import Endpoint, ModelFacts, RunConfig
 from harness.config.sources import Criterion, RatingSource
 from harness.config.task import TaskConfig
 from harness.metrics.catalogue import CATALOGUE, built_in

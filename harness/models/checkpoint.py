@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 from dataclasses import dataclass
+from importlib.metadata import distributions
 from pathlib import Path
 
 from xxhash import xxh3_128
@@ -11,6 +12,11 @@ from xxhash import xxh3_128
 from harness.core.errors import InputError, bad, quote
 
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".txt", ".model", ".codes")
+_TOKENIZER_PACKAGES = {
+    "fugashi": "fugashi unidic-lite",
+    "sentencepiece": "sentencepiece protobuf",
+    **{name: name for name in ("unidic-lite", "ipadic", "protobuf", "sudachipy", "rhoknp", "sacremoses", "tiktoken")},
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,16 @@ def model_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES and path.is_file())
 
 
+def _is_installed(package: str) -> bool:
+    return any(distributions(name=package))
+
+
 def unavailable(model: str, error: Exception) -> InputError:
+    causes = f"{error} {error.__cause__} {error.__context__}".lower().replace("unidic_lite", "unidic-lite")
+    named = [name for name in _TOKENIZER_PACKAGES if name in causes and not _is_installed(name)]
+    if named:
+        packages = " ".join(_TOKENIZER_PACKAGES[name] for name in named)
+        return bad(f"the model {quote(model, 200)} needs {named[0]} for its tokenizer", f"Run: pip install {packages}")
     reason = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")[:200]
     remedy = "Check its name and your connection (a private model needs HF_TOKEN), or set `model` to a local folder."
     return bad(f"the model {quote(model, 200)} could not be loaded ({reason or type(error).__name__})", remedy)

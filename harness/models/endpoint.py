@@ -1,24 +1,28 @@
 """The one client for model endpoints."""
 
+import asyncio
+import json
 import os
-import threading
+import re
+import ssl
+import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import parse_qsl, quote_plus, urlsplit
 
-from harness.config.run import Endpoint
+from harness.config.endpoint import HIDDEN, Endpoint
 from harness.core.errors import bad
-from harness.core.parallel import in_threads
 from harness.text.cleaning import repair
+from harness.text.replies import ABORTED, choice_text, tokens_used
 
-_Job = TypeVar("_Job")
-_MOST_FAILURES_IN_A_ROW = 8
+Messages = list[dict[str, Any]]
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")  # never reached through a proxy
-_HOPELESS_STATUSES = (401, 403, 404)
+_HOPELESS_STATUSES = (401, 402, 403, 404, 405, 407)
+_NO_QUOTA = re.compile(r"insufficient_quota|per ?day|limit: 0\b|billing_(?:hard_limit|not_active)", re.I)
 _SHORTEST_SECRET = 8  # local servers take keys such as "x", which ordinary text is full of
+_LONGEST_ERROR = 500
 
 
 @dataclass(frozen=True)
@@ -38,100 +42,156 @@ class Failure:
 
 
 class Client:
-    """Sends the named key, and only that, to the named endpoint, and only there."""
+    """Sends the named keys, and only those, to the named endpoint, and only there."""
 
     def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.refused: set[str] = set()  # wishes that the server would not have
+        self.stopping = False  # no further attempt begins
+        key = self._variable(endpoint.api_key_env, "api_key_env") if endpoint.api_key_env else ""
+        headers = {name.lower(): self._variable(each, "headers_env") for name, each in endpoint.headers_env.items()}
+        self._query = {name: self._variable(each, "query_env") for name, each in endpoint.query_env.items()}
+        self._headers = ({"authorization": f"Bearer {key}"} if key else {}) | headers
+        self._keys = [each.rpartition(" ")[2] for each in (key, *headers.values(), *self._query.values())]
+        self._latencies: dict[Any, float] = {}
+
+    def _variable(self, name: str, key: str) -> str:
+        value = os.environ.get(name, "").strip()
+        if not (value and value.isascii() and value.isprintable()):
+            cause = f"a variable that `{key}` names for {self.endpoint.shown_url()} holds no key"
+            raise bad(cause, "Set that environment variable to the endpoint's key.")
+        return value
+
+    async def __aenter__(self) -> "Client":
         import openai
 
-        self._endpoint = endpoint
-        self._key = os.environ.get(endpoint.api_key_env, "").strip() if endpoint.api_key_env else ""
-        if endpoint.api_key_env and not (self._key.isascii() and self._key.isprintable() and self._key):
-            cause = f"the variable that `api_key_env` names for {endpoint.base_url} holds no key"
-            raise bad(cause, "Set that environment variable to the endpoint's key.")
-        self._sent_at: dict[int, float] = {}
-        self._client = openai.OpenAI(
-            base_url=endpoint.base_url,
+        parts = urlsplit(self.endpoint.base_url)
+        try:
+            own: dict[str, Any] = {"trust_env": False, "verify": ssl.create_default_context()}
+            http = openai.DefaultAsyncHttpxClient(
+                follow_redirects=False, **(own if parts.hostname in _THIS_MACHINE else {})
+            )
+        except (ValueError, OSError) as error:
+            what = "SSL_CERT_FILE or SSL_CERT_DIR" if isinstance(error, OSError) else "HTTPS_PROXY or ALL_PROXY"
+            remedy = "Name a PEM file of certificates, or a proxy that starts with http://, https:// or socks5://."
+            raise bad(f"what {what} names cannot be used", remedy) from None
+        self._send, http.send = http.send, self._attempt  # type: ignore[method-assign]
+        self._client = openai.AsyncOpenAI(
+            base_url=parts._replace(path=parts.path.removesuffix("/chat/completions"), query="", fragment="").geturl(),
             api_key="unused",  # or the package would take OPENAI_API_KEY
-            timeout=endpoint.timeout,
-            max_retries=endpoint.retries,
-            http_client=openai.DefaultHttpxClient(
-                follow_redirects=False,
-                trust_env=urlsplit(endpoint.base_url).hostname not in _THIS_MACHINE,
-                event_hooks={"request": [self._prepare]},
-            ),
+            timeout=None,
+            max_retries=self.endpoint.retries,
+            default_query=dict(parse_qsl(parts.query)) | self._query,
+            http_client=http,
         )
+        return self
 
-    def _prepare(self, request: Any) -> None:
-        # The package adds headers from its own environment variables, which are meant for another endpoint.
+    async def __aexit__(self, *_: object) -> None:
+        await self._client.close()
+
+    async def _attempt(self, request: Any, **options: Any) -> Any:
+        """One of the package's tries, with a deadline and the headers that are meant for this endpoint."""
+        if self.stopping:
+            raise asyncio.CancelledError
         for header in set(request.headers) - {"host", "accept", "content-type", "content-length", "user-agent"}:
             del request.headers[header]
-        if self._key:
-            request.headers["authorization"] = f"Bearer {self._key}"
-        self._sent_at[threading.get_ident()] = time.perf_counter()  # so that latency leaves out retries
+        request.headers.update(self._headers)
+        start = time.perf_counter()
+        try:
+            async with asyncio.timeout(self.endpoint.timeout):
+                response = await self._send(request, **options)
+        except Exception as error:  # of a kind that the package tries again
+            raise _connection_error(request) from error
+        self._latencies[asyncio.current_task()] = time.perf_counter() - start
+        if _is_hopeless(response):
+            response.headers["x-should-retry"] = "false"
+        return response
 
-    def ask(self, messages: list[dict[str, str]], **defaults: Any) -> Reply | Failure:
+    async def ask(self, messages: Messages, **wishes: Any) -> Reply | Failure:
+        """`wishes` are settings to do without if the server refuses them."""
         import openai
 
+        settings = self.endpoint.body
+        wishes = {name: wish for name, wish in wishes.items() if name not in self.refused and name not in settings}
         try:
-            response = self._client.chat.completions.create(
-                model=self._endpoint.model,
-                messages=messages,  # type: ignore[arg-type]
-                extra_body=defaults | self._endpoint.settings,
-            )
-            latency = time.perf_counter() - self._sent_at[threading.get_ident()]
-            return self._reply(response, latency)
+            body = {"messages": messages, "model": self.endpoint.model} | wishes | settings
+            text = await self._client.post("/chat/completions", cast_to=str, body=body)
         except openai.APIStatusError as error:
-            reason = f"HTTP {error.status_code}: {self._without_key(error.response.text)[:200]}"
-            return Failure(reason, error.status_code in _HOPELESS_STATUSES)
-        except openai.APITimeoutError:
-            return Failure(f"no answer within {self._endpoint.timeout:g} s", unreachable=True)
-        except openai.APIConnectionError:
-            return Failure(f"no connection to {self._endpoint.base_url}", unreachable=True)
-        except (openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError, RecursionError):
-            return Failure("the reply is not a chat completion")
+            said = error.response.text
+            if error.status_code in (400, 422) and (named := {name for name in wishes if name in said.lower()}):
+                self.refused |= named
+                return await self.ask(messages, **wishes)
+            return Failure(f"HTTP {error.status_code}: {self._words(said)}", _is_hopeless(error.response))
+        except openai.APIConnectionError as error:
+            return self._no_reply(error)
+        try:
+            return self._reply(json.loads(text), self._latencies[asyncio.current_task()])
+        except (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError):
+            return Failure(f"the reply is not a chat completion: {self._words(text)}")
 
-    def work_through(
-        self, request: Callable[[_Job], Failure | None], jobs: Sequence[_Job], advance: Callable[[int], None]
-    ) -> list[str]:
-        """Run each job's request, a few at a time, and return why some failed. Gives up on a dead endpoint.
+    def _no_reply(self, error: BaseException) -> Failure:
+        causes = [error]
+        while len(causes) < 12 and (cause := causes[-1].__cause__ or causes[-1].__context__):
+            causes.append(cause)
+        if any(type(each) is TimeoutError and not each.args for each in causes):
+            return Failure(f"no answer within {self.endpoint.timeout:g} s", unreachable=True)
+        words = self._words(next(filter(None, map(str, reversed(causes)))))
+        if untrusted := any(isinstance(each, ssl.SSLCertVerificationError) for each in causes):
+            words += "; SSL_CERT_FILE can name the certificates to trust"
+        return Failure(f"no connection to {self.endpoint.shown_url()}: {words}", untrusted, unreachable=True)
 
-        A request saves its own answer, so those in flight at Ctrl-C are still kept.
-        """
-        stop = threading.Event()
-        reasons: list[str] = []
-        in_a_row = 0
-
-        def attempt(job: _Job) -> None:
-            nonlocal in_a_row
-            if not stop.is_set():
-                failure = request(job)
-                in_a_row = in_a_row + 1 if failure and failure.unreachable else 0
-                if failure:
-                    reasons.append(failure.reason)
-                    if failure.hopeless or in_a_row >= _MOST_FAILURES_IN_A_ROW:
-                        stop.set()
-
-        with closing(in_threads(attempt, jobs, self._endpoint.concurrency)) as attempts:
-            for _ in attempts:
-                advance(1)
-        return reasons
-
-    def _reply(self, response: Any, latency: float) -> Reply | Failure:
-        choice = response.choices[0]
-        text, finish = choice.message.content, choice.finish_reason
-        if text is None:
-            # A model that spent its whole budget on reasoning has answered, and been paid.
-            text = choice.message.refusal or ("" if finish in ("length", "content_filter") else None)
-        if not isinstance(text, str) or finish == "error":
+    def _reply(self, body: dict[str, Any], latency: float) -> Reply | Failure:
+        choice, usage = body["choices"][0], body.get("usage") or {}
+        text, finish = choice_text(choice), choice.get("finish_reason")
+        # Ollama sends what it has, without a reason or any tokens, when its runner stops.
+        if finish in ABORTED or choice.get("error") or (finish is None and usage.get("total_tokens") == 0 and text):
+            said = f": {self._words(json.dumps(choice))}" if choice.get("error") else ""
+            return Failure(f"the server broke off its reply{said}")
+        if not isinstance(text, str):
             return Failure("the reply holds no text")
-        counts = (getattr(response.usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
-        used, made = (count if isinstance(count, int) and count >= 0 else None for count in counts)
-        finish = self._without_key(finish) if isinstance(finish, str) else None
-        return Reply(self._without_key(text), used, made, latency, finish)
+        given = made = None
+        with suppress(ValueError, TypeError, AttributeError):
+            given, made = (count if count is not None and count >= 0 else None for count in tokens_used(usage))
+        return Reply(
+            self._answer(text), given, made, latency, self._answer(finish) if isinstance(finish, str) else None
+        )
 
-    def _without_key(self, text: str) -> str:
-        """Servers echo keys in errors."""
-        return repair(text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text)
+    def _answer(self, text: str) -> str:
+        """A key such as "anything" is a word that an answer may hold."""
+        return _without([key for key in self._keys if not key.isalpha() or len(key) >= 20], text, "[key]")
 
-    def close(self) -> None:
-        self._client.close()
+    def _words(self, said: str) -> str:
+        """What a server says of an error, where it may echo any part of the request."""
+        text = _without(self.endpoint.hidden, _without(self._keys, _message(said), "[key]"), HIDDEN)
+        return " ".join(text.split())[:_LONGEST_ERROR]
+
+
+def _message(body: str) -> str:
+    """Servers nest it in several ways, and Gemini puts a list around that."""
+    try:
+        found = json.loads(body)
+    except (ValueError, RecursionError):
+        return body
+    found = found[0] if isinstance(found, list) and found else found
+    while isinstance(found, dict) and (inner := found.get("error") or found.get("message") or found.get("detail")):
+        found = found.get("message") or inner
+    return found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
+
+
+def _connection_error(request: Any) -> Exception:
+    """Of whichever HTTP library made the request."""
+    library = sys.modules[type(request).__module__.partition(".")[0]]
+    error: Exception = library.TransportError("", request=request)
+    return error
+
+
+def _is_hopeless(response: Any) -> bool:
+    status = response.status_code
+    return status in _HOPELESS_STATUSES or (status in (400, 429) and bool(_NO_QUOTA.search(response.text)))
+
+
+def _without(secrets: list[str], text: str, mark: str) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, mark).replace(quote_plus(secret), mark)
+    return repair(text)

@@ -3,6 +3,7 @@
 from typing import Any
 
 Record = dict[str, Any]
+ABORTED = ("abort", "aborted", "error", "cancelled", "insufficient_system_resource")  # by the server, not the model
 
 
 def message_text(content: Any) -> str | None:
@@ -17,7 +18,7 @@ def choice_text(choice: Record) -> str | None:
     """Of a completion. A reply whose tokens ran out before any text is empty; one that calls a tool has no answer."""
     message = choice.get("message") or {"content": choice.get("text")}
     text = message_text(message.get("content"))
-    ended = choice.get("finish_reason") in ("length", "content_filter") or (
+    ended = choice.get("finish_reason") in ("length", "model_length", "content_filter") or (
         choice.get("finish_reason") == "stop" and (message.get("reasoning_content") or message.get("reasoning"))
     )
     return text or message.get("refusal") or ("" if ended else text)

@@ -49,10 +49,18 @@ def find_shift(outputs: "Sketches", references: "Sketches") -> Shift | None:
         here, there = (slice(moved.first + by, moved.last + by + 1) for by in (0, moved.offset))
         taken = own[there] > outputs.likeness(here, references, there) - _CLEARLY_ITS_OWN
         return replace(moved, certain=bool(taken.mean() < 0.5))
-    homes = {home for at, home in astray.items() if outputs.sizes[at] >= _SHORTEST_TEXT}
-    if len(homes) >= max(_FEWEST_ASTRAY, len(probes) / 4) and np.mean(near.max(0) < 0) < 0.3:
-        return Shift(first := min(astray), max(astray), astray[first] - first, certain=True, scattered=True)
-    return shift
+    return _scattered(near.max(0) >= 0, probes, astray, outputs.sizes >= _SHORTEST_TEXT) or shift
+
+
+def _scattered(unfit: Array, probes: Array, astray: dict[int, int], telling: Array) -> Shift | None:
+    """A stretch where few outputs fit their places, and many fit another place whose own output does not."""
+    if not (run := _shift_of(_best_runs(np.where(unfit, 0.3, -0.7)[None]), [0], 1, 0)):
+        return None
+    inside = range(run.first, run.last + 1)
+    astray = {at: home for at, home in astray.items() if at in inside and telling[at] and unfit[home]}
+    if len(set(astray.values())) < max(_FEWEST_ASTRAY, sum(at in inside for at in probes.tolist()) / 5):
+        return None
+    return Shift(first := min(astray), max(astray), astray[first] - first, certain=True, scattered=True)
 
 
 def _at_offsets(offsets: Sequence[int], count: int, compare: Callable[[slice, slice], Array]) -> Array:

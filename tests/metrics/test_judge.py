@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.metrics.judge import read_verdict
+from harness.text.verdicts import read_verdict
 from tests.helpers import error_of, keys, records, value, write
 from tests.stand_in import completion
 

@@ -11,7 +11,8 @@ from harness.core.arrays import Array, factorize
 from harness.core.errors import Problem, Problems, bad, quote
 from harness.core.names import refuse_lookalikes
 from harness.data.pairing.roster import REPEAT_MARKS, UNKNOWN, Roster, repeated
-from harness.data.sources.table import Cells, Table
+from harness.data.sources.table import ANSWER, Cells, Table
+from harness.text.replies import ABORTED
 
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens", "model_length")
 
@@ -81,7 +82,7 @@ def place_outputs(roster: Roster, tables: list[Table], kept: list[int]) -> dict[
     used[kept] = True
     models: dict[str, ModelOutputs] = {}
     with Problems() as problems:
-        parts = [(name, part) for table in tables for name, part in split_by_model(table).items()]
+        parts = [(name, part) for table in tables for name, part in split_by_model(_without_aborted(table)).items()]
         order = _shared_order(roster, [part for _, part in parts])
         for name, part in parts:
             with problems.gather():
@@ -98,6 +99,16 @@ def place_outputs(roster: Roster, tables: list[Table], kept: list[int]) -> dict[
             problems.add_some(_repeats(roster, model))
         problems.add_some(_other_documents(roster, models))
     return dict(sorted(models.items()))
+
+
+def _without_aborted(table: Table) -> Table:
+    """What a server broke off is no answer."""
+    reasons, outputs = table.role("finish_reason") or (), table.role("output")
+    for row, reason in enumerate(reasons):
+        for cells in (outputs, table.columns.get(ANSWER)) if reason in ABORTED else ():
+            if cells:
+                cells[row] = None
+    return table
 
 
 def _shared_order(roster: Roster, parts: list[Table]) -> dict[str, int] | None:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.config.run import Endpoint
+from harness.config.endpoint import Endpoint
 from harness.config.sources import Source
 from harness.core.cache import key_of
 from harness.core.errors import Problems, bad, listing, placed, quote, suggest

@@ -1,19 +1,19 @@
 """Sending the requests, and saving each answer as it arrives."""
 
-from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack, closing
 
 from harness.core.display import one_line, visible
 from harness.core.errors import Problems, quote
 from harness.core.progress import progress
+from harness.models.batch import work_through
 from harness.models.endpoint import Client, Failure
 from harness.workflows.generate.jobs import Job, request_hash
 
 
 def preview(jobs: list[Job]) -> str:
     lines = [
-        one_line(f"{job.task}: {len(job.prompts):,} requests to {job.model} at {job.endpoint.base_url}") for job in jobs
+        one_line(f"{job.task}: {len(job.prompts):,} requests to {job.model} at {job.endpoint.shown_url()}")
+        for job in jobs
     ]
     first = {job.task: next(iter(job.prompts.values())) for job in reversed(jobs) if job.prompts}
     lines += [f"\nThe first prompt of {one_line(task)}:\n{visible(prompt)}" for task, prompt in reversed(first.items())]
@@ -21,12 +21,12 @@ def preview(jobs: list[Job]) -> str:
 
 
 def send_all(jobs: list[Job], tell: Callable[[str], None]) -> None:
-    with ExitStack() as stack, Problems() as problems:
+    with Problems() as problems:
         clients = {}
         for job in jobs:  # a missing key is found before anything is paid for
             if job.prompts and job.model not in clients:
                 with problems.gather():
-                    clients[job.model] = stack.enter_context(closing(Client(job.endpoint)))
+                    clients[job.model] = Client(job.endpoint)
         problems.stop()
         for job in jobs:
             saved, failures = _send(job, clients[job.model]) if job.prompts else (0, [])
@@ -39,15 +39,15 @@ def send_all(jobs: list[Job], tell: Callable[[str], None]) -> None:
                 cause = (
                     f"{len(job.prompts) - saved:,} answers of {quote(job.model)} in {quote(job.task)} are still missing"
                 )
-                problems.add(f"{cause} ({Counter(failures).most_common(1)[0][0]})", "Run again to ask only for those.")
+                problems.add(f"{cause} ({failures[0]})", "Run again to ask only for those.")
 
 
 def _send(job: Job, client: Client) -> tuple[int, list[str]]:
     saved: list[str] = []
     with job.file.appender() as append, progress(f"{job.task}: {job.model}", len(job.prompts)) as advance:
 
-        def request(id: str) -> Failure | None:
-            if isinstance(reply := client.ask([{"role": "user", "content": job.prompts[id]}]), Failure):
+        async def request(id: str) -> Failure | None:
+            if isinstance(reply := await client.ask([{"role": "user", "content": job.prompts[id]}]), Failure):
                 return reply
             append(
                 {
@@ -63,5 +63,5 @@ def _send(job: Job, client: Client) -> tuple[int, list[str]]:
             saved.append(id)
             return None
 
-        failures = client.work_through(request, list(job.prompts), advance)
+        failures = work_through(client, request, list(job.prompts), advance)
     return len(saved), failures

@@ -6,12 +6,14 @@ each way of reading it is held against the log's own scores.
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from harness.core.errors import Problem, bad
 from harness.data.sources.content import decode, read_bytes
 from harness.data.sources.records import parse_json
+from harness.data.sources.table import ANSWER
 from harness.text.literals import read_list
 from harness.text.replies import Record
 
@@ -35,13 +37,28 @@ def lm_eval_records(path: Path, rows: list[Record]) -> Iterator[Record]:
             "A `column` metric can read its scores, with `format: jsonl` and `columns: {id: doc_id, output: target}`."
         )
         raise bad("this lm-eval task logs likelihoods, not answers", remedy)
-    choices = (about.get("configs") or {}).get(task, {}).get("doc_to_choice")
+    config = (about.get("configs") or {}).get(task, {})
+    ignored = [each for metric in config.get("metric_list") or [] for each in metric.get("regexes_to_ignore") or []]
     chosen, written = ([row for row in rows if _is_likelihood(row) == kind] for kind in (True, False))
-    read = {True: iter(_multiple_choice(chosen)), False: iter(_generated(written, choices))}
+    read = {True: iter(_multiple_choice(chosen)), False: iter(_generated(written, config.get("doc_to_choice")))}
     for row in rows:
         reference, output = next(read[_is_likelihood(row)])
         roles = {"id": row["doc_id"], "input": _requests(row)[0][0], "reference": reference, "output": output}
+        if ignored and _MATCHED in row:
+            roles |= {"reference": _without(ignored, reference), ANSWER: _without(ignored, output)}
         yield row | roles | {"model": model}
+
+
+def _without(patterns: list[str], answer: Any) -> Any:
+    """What the task says that a match is to ignore."""
+    import regex
+
+    if isinstance(answer, list):
+        return [_without(patterns, each) for each in answer]
+    for pattern in patterns if isinstance(answer, str) else ():
+        with suppress(TimeoutError, regex.error):
+            answer = regex.sub(pattern, "", answer, timeout=0.02)
+    return answer
 
 
 def _requests(row: Record) -> list[list[Any]]:
