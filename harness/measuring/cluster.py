@@ -42,7 +42,8 @@ def ray_runner(address: str) -> Iterator[Runner]:
             ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError, OSError) as error:
         reason = str(error).partition("\n")[0].rstrip(".")
-        raise bad(f"there is no Ray cluster at {address} ({reason})", "Start one with `ray start --head`.") from None
+        remedy = "Start one with `ray start --head`. From a machine outside it, give ray://HEAD:10001."
+        raise bad(f"there is no Ray cluster at {address} ({reason})", remedy) from None
     try:
         yield _run_on_cluster
     except ray.exceptions.RayError as error:

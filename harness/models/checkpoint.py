@@ -47,6 +47,7 @@ def _is_installed(package: str) -> bool:
 
 def unavailable(model: str, error: Exception) -> InputError:
     causes = f"{error} {error.__cause__} {error.__context__}".lower().replace("unidic_lite", "unidic-lite")
+    causes += " sentencepiece" * ("tiktoken" in causes)  # without it, transformers tries tiktoken and blames that
     named = [name for name in _TOKENIZER_PACKAGES if name in causes and not _is_installed(name)]
     if named:
         packages = " ".join(_TOKENIZER_PACKAGES[name] for name in named)

@@ -31,7 +31,7 @@ _PAIRS = (
 _BRACKETS = ("()", "[]")
 # A heading, a list's or a quotation's mark before a word, a stray stop, an amount's dollar sign, and a rule.
 _MARKER = re.compile(
-    r"#+ |[-*>—] (?=[^\W\d_]{2}|[*\"'])|[.,:]+ |\.\.\.|\*\*(?!.*\*\*)|\$(?=\d[\d,.]*\Z)|([-=&#])\1{2,}+(?=.)"
+    r"#+ |[-*>—] (?=[^\W\d_]{2}|[*\"'])|[.,:]+ |\.\.\.|\*\*(?!.*\*\*)|\$(?=\d[\d,.]*\Z)|([-=&#])\1{2,}+(?!$)"
 )
 _OPTION = re.compile(r"\w\)")
 _OPERAND = re.compile(r"(?:\d|(?<![^\W_])[a-z]|\))\Z")  # after which ! and ' are signs

@@ -9,7 +9,7 @@ from harness.core.compiled import kernel
 from harness.text.tokens import unspaced
 
 _OPENING = 140  # characters: enough to recognise a text by, while more would set every bit of its sketch
-_BITS = 10
+_BITS, _BATCH = 10, 10_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -20,8 +20,8 @@ class Sketches:
 
     @staticmethod
     def of(texts: list[str], gram: int) -> "Sketches":
-        tokens = unspaced().characters([text[:_OPENING] for text in texts])
-        bits = _sketch(tokens.ids, tokens.bounds, gram)
+        batches = ([text[:_OPENING] for text in texts[at : at + _BATCH]] for at in range(0, len(texts), _BATCH))
+        bits = np.concatenate([_sketch(each.ids, each.bounds, gram) for each in map(unspaced().characters, batches)])
         return Sketches(bits, _ones(bits))
 
     def __len__(self) -> int:

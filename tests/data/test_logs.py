@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import harness
 from harness.config.sources import Source
 from harness.data.sources.reader import Reader
 from tests.helpers import error_of, run_task, value, write
@@ -52,18 +53,63 @@ def test_lm_eval_ids_that_mean_other_documents():
     assert "doc_hash differs" in error_of(lm_eval_task(outputs="other.jsonl"))
 
 
-def test_lm_eval_choices_and_several_targets():
-    choices = {f"gen_args_{at}": {"arg_0": "Q", "arg_1": f" {text}"} for at, text in enumerate(["red", "blue"])}
-    picked = {"arguments": choices, "filtered_resps": [["-2.5", "False"], ["-0.3", "True"]]}
-    write(
-        "a.jsonl",
-        [
-            lm_eval_row(0, "", target="0", **picked),
-            lm_eval_row(1, "", target="blue", **picked),
-            lm_eval_row(2, "x", target="['x', 'y']"),
-        ],
-    )
-    assert columns("a.jsonl", "lm-eval", "reference", "output") == [["0", "1", ["x", "y"]], ["1", "1", "x"]]
+def choice_row(id, target, pick, texts, contexts="QQQ", **scores):
+    asked = {f"gen_args_{at}": {"arg_0": contexts[at], "arg_1": f" {text}"} for at, text in enumerate(texts)}
+    likelihoods = [["-0.3" if at == pick else "-2.5", "False"] for at in range(len(texts))]
+    return lm_eval_row(id, "", target=target, arguments=asked, filtered_resps=likelihoods, **scores)
+
+
+COLOURS, NUMBERS = ["red", "blue", "teal"], ["2", "0", "1"]
+LAYOUTS = {
+    "places": [choice_row(0, "1", 1, COLOURS, acc=1.0), choice_row(1, "2", 1, COLOURS, acc=0.0)],
+    "texts": [choice_row(0, "blue", 1, COLOURS, acc=1.0), choice_row(1, "red", 1, COLOURS, acc=0.0)],
+    "numbers as texts": [choice_row(0, "0", 1, NUMBERS, acc=1.0), choice_row(1, "1", 1, NUMBERS, acc=0.0)],
+    "numbers as places": [choice_row(0, "0", 1, NUMBERS, acc=0.0), choice_row(1, "1", 1, NUMBERS, acc=1.0)],
+    "several right": [choice_row(0, "[0, 1]", 1, COLOURS, acc=1.0), choice_row(1, "[0, 2]", 1, COLOURS, acc=0.0)],
+    "contexts differ": [choice_row(at, "x", 1, "xx", "AB", acc=float(at)) for at in range(2)],
+    "by length": [choice_row(0, "1", 0, ["a", "b" * 20], acc_norm=1.0), choice_row(1, "0", 1, "ab", acc_norm=0.0)],
+    "aliases": [
+        lm_eval_row(0, "y", target="['x', 'y']", exact_match=1.0),
+        lm_eval_row(1, "z", target="['x']", exact_match=0.0),
+    ],
+    "solutions": [
+        lm_eval_row(0, "1200", "strict", target="So.\n#### 1,200", exact_match=1.0),
+        lm_eval_row(1, "3", "strict", target="So 3.\n#### 4", exact_match=0.0),
+    ],
+    "written choices": [
+        lm_eval_row(0, "blue", target="1", doc={"options": COLOURS}, exact_match=1.0),
+        lm_eval_row(1, "blue", target="0", doc={"options": COLOURS}, exact_match=0.0),
+    ],
+}
+
+
+def row_scores(yaml):
+    return harness.run(write("task.yaml", yaml)).items["task"].scores["exact_match"][0].tolist()
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_row_of_lm_eval_scores_as_the_log_says(layout):
+    write("org__m/samples_sums_T1.jsonl", rows := LAYOUTS[layout])
+    own = [next(row[key] for key in ("acc", "acc_norm", "exact_match") if key in row) for row in rows]
+    assert row_scores(lm_eval_task()) == own
+
+
+def test_what_an_lm_eval_task_ignores_is_ignored():
+    write("org__m/samples_sums_T1.jsonl", [lm_eval_row(0, "So: 4", exact_match=1.0)])
+    write("org__m/results_T1.json", '{"configs": {"sums": {"metric_list": [{"regexes_to_ignore": ["So: "]}]}}}')
+    assert row_scores(lm_eval_task()) == [1]
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        (lm_eval_row(0, "-3.1", word_perplexity=[-3.1, 2]), "logs likelihoods, not answers"),
+        (choice_row(0, "x", 1, "xxx", "ABC", acc=0.0), "by a rule that the log does not hold"),
+    ],
+)
+def test_a_layout_that_cannot_be_read_is_refused_by_name(row, words):
+    write("org__m/samples_sums_T1.jsonl", [row])
+    assert words in error_of(lm_eval_task())
 
 
 def inspect_sample(id, **more):
@@ -94,8 +140,49 @@ def test_inspect(packing):
     found = columns(
         "log", "inspect", "model", "input", "reference", "input_tokens", "latency", "finish_reason", "output"
     )
-    assert [own[0] for own in found] == ["org/m", "Why?", "So.", "103", "1.5", "max_tokens", "So."]
+    assert [own[0] for own in found] == ["org/m", "Why?", "So.", 103, "1.5", "max_tokens", "So."]
     assert found[-1][1] is None
+
+
+INSPECT = (
+    "type: generation\nlanguage: en\nmetrics: [exact_match]\n"
+    "references: &log {path: a.json, format: inspect}\noutputs: *log"
+)
+
+
+def test_inspect_s_choices_score_as_the_log_says():
+    def sample(id, said, target, mark):
+        scores = {"choice": {"value": mark, "answer": said}}
+        return inspect_sample(
+            id, choices=["x", "y"], target=target, scores=scores, attachments={"k": f"ANSWER: {said}"}
+        )
+
+    samples = [sample(1, "B", "B", "C"), sample(2, "A", ["A", "B"], "I"), sample(3, "A, B", ["B", "A"], "C")]
+    write("a.json", json.dumps({"eval": {"model": "m"}, "samples": samples}))
+    assert row_scores(INSPECT) == [each["scores"]["choice"]["value"] == "C" for each in samples]
+
+
+def test_inspect_s_grader_costs_the_model_nothing_and_its_error_loses_no_answer():
+    def call(tokens):
+        usage = {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 6}
+        return {"event": "model", "model": "m", "working_time": tokens / 10, "output": {"usage": usage}}
+
+    events = [call(5), {"event": "span_begin", "type": "scorers"}, call(90)]
+    sample = inspect_sample(1, events=events, error={"message": "x"}, model_usage={"m": {"input_tokens": 95}})
+    write("a.json", json.dumps({"eval": {"model": "m"}, "samples": [sample]}))
+    found = columns("a.json", "inspect", "output", "input_tokens", "output_tokens", "latency")
+    assert found == [["So."], [5], [6], [0.5]]
+
+
+def test_promptfoo_s_thinking_and_parts_of_answers():
+    def log(*outputs):
+        case = {"assert": [{"type": "equals", "value": "Oslo"}, {"type": "contains", "value": "O"}]}
+        common = {"promptIdx": 0, "provider": {"id": "p"}, "testCase": case}
+        write("a.json", [common | {"testIdx": at, "response": {"output": each}} for at, each in enumerate(outputs)])
+        return INSPECT.replace("inspect", "promptfoo")
+
+    assert row_scores(log("Thinking: Rome?\n\nOslo", "Thinking: a\n\nb\nSignature: x1\n\nOslo", "O")) == [1, 1, 0]
+    assert "line 1: promptfoo put the model's thinking before" in error_of(log("Thinking: a\n\nb\n\nOslo"))
 
 
 def test_inspect_epochs_are_not_mixed():
@@ -128,7 +215,7 @@ def test_openai_batch_failures_are_missing():
         ["q0", "q1", "q2", "q3"],
         ["m"] * 4,
         [None, None, "Hi", "Ho"],
-        [None, None, "9", "4"],
+        [None, None, 9, 4],
     ]
 
 
@@ -153,7 +240,7 @@ def test_promptfoo_models_are_providers_with_prompts():
                 "results": {
                     "results": [
                         result(0, "p", 1, output="Rome"),
-                        result(1, "p", 2, output="oops"),
+                        result(1, "p", 2, error="oops"),
                         result(2, "q", 0, output="Oslo", cached=True),
                     ]
                 }

@@ -113,6 +113,25 @@ def test_mqm():
     assert not task["metrics"]["human.mqm"]["higher_is_better"]
 
 
+@pytest.mark.parametrize(
+    ("error", "weights", "penalty"),
+    [
+        ("Accuracy/Mistranslation,Critical", "", 5),
+        ("Source issue,major", "", 0),
+        ("Accuracy/Creative Reinterpretation,minor", "", 0),
+        ("Found,HOTW-test", "", 0),
+        ("Fluency/Punctuation,Major", "", 5),
+        ("Accuracy/Mistranslation,Critical", "critical: 25", 25),
+        ("Style/Awkward,Major", "major: 10, style: 2", 2),
+    ],
+)
+def test_mqm_weights(error, weights, penalty):
+    write("r.csv", ["id,model,category,severity", f"1,a,{error}"])
+    yaml = "type: human\nratings: {path: r.csv, kind: mqm, weights: {%s}}"
+    assert value(run_task(yaml % weights), "human.mqm", "a") == penalty
+    assert "`weights` names 'majr'" in error_of(yaml % "majr: 1")
+
+
 def test_ratings_carry_their_own_groups_and_slices():
     write("r.csv", ["id,model,q,doc", "1,a,1,d1", "1,b,2,d1", "2,a,3,d1", "3,a,5,d2"])
     task = run_task(SCORES % ("", "") + "\ngroup: doc\nslices: [doc]")

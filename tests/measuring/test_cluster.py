@@ -36,7 +36,10 @@ class Fragile(harness.ItemMetric):
 
 
 @pytest.fixture(scope="module")
-def address():
+def addresses():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system, this keeps Ray to loopback
@@ -47,10 +50,20 @@ def address():
         patch.setattr(Node, "start_api_server", lambda *_, **__: None)
         cluster = Cluster(
             initialize_head=True,
-            head_node_args={"num_cpus": 1, "object_store_memory": 2**27, "node_ip_address": "127.0.0.1"},
+            head_node_args={
+                "num_cpus": 1,
+                "object_store_memory": 2**27,
+                "node_ip_address": "127.0.0.1",
+                "ray_client_server_port": port,
+            },
         )
-        yield cluster.address
+        yield cluster.address, f"ray://127.0.0.1:{port}"
         cluster.shutdown()
+
+
+@pytest.fixture
+def address(addresses):
+    return addresses[0]
 
 
 def scores(metrics, **options):
@@ -117,3 +130,11 @@ def test_no_cluster_is_ever_started(word, monkeypatch):
     monkeypatch.setattr("ray.init", None)
     with pytest.raises(harness.InputError, match="starts none"):
         scores(["bleu"], cluster=word)
+
+
+def test_from_a_machine_outside_the_cluster(addresses):
+    write(
+        "sized.py",
+        "import harness\nclass Sized(harness.ItemMetric):\n    def rate(self, output, _): return len(output)",
+    )
+    assert scores(["bleu", "sized:Sized"], cluster=addresses[1]) == scores(["bleu", "sized:Sized"])

@@ -100,6 +100,30 @@ def test_nothing_is_sent_unless_it_is_listed_and_run(server, cli):
     assert not server.requests
 
 
+def test_a_judge_that_takes_no_temperature(server):
+    refusal = 400, json.dumps({"error": {"message": "Only the default is supported.", "param": "temperature"}})
+    server.answer = lambda case: refusal if "temperature" in server.requests[-1] else count_words(case)
+    path = write("run.yaml", config(server).replace("retries: 0", "concurrency: 1"))
+    for _ in range(2):
+        task = harness.run(path).tasks["task"]
+        assert value(task, "judge", "full") == 4.5 and "temperature" not in task["metrics"]["judge"]["signature"]
+    assert len(server.requests) == 37
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_secrets_in_settings_and_the_path_are_shown_nowhere(server, cli, tmp_path, fails):
+    echo = lambda: (400, f"{server.paths[-1]} {server.requests[-1]}"[:90] + json.dumps(server.requests[-1])[-130:])  # noqa: E731
+    server.answer = lambda case: echo() if fails and '"w0"' in case else count_words(case)
+    settings = "settings: {api-key: hush-0001, extra_headers: {Authorization: Bearer hush-0002}, top_p: .9}"
+    yaml = config(server).replace("/v1", "/hush-0003/v1").replace("retries: 0", settings)
+    done = cli("run", write("run.yaml", yaml), "--out", "out")
+    assert done.status == 0 and "hush" not in done.out + done.err
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file() and b"hush" in path.read_bytes()] == [
+        "run.yaml"
+    ]
+    assert '"top_p": 0.9' in harness.load("out").tasks["task"]["metrics"]["judge"]["signature"]
+
+
 def test_a_judge_that_never_answers_is_an_error(server):
     server.answer = lambda case: (404, "no such model")
     assert "gave no answer (HTTP 404: no such model)" in error_of(config(server), "run.yaml")
@@ -112,6 +136,11 @@ def test_a_judge_that_never_answers_is_an_error(server):
         ('```json\n{"reason": "a {brace}", "score": 4}\n```', 4),
         ('<think>{"score": 1}</think>{"score": "2.5"}', 2.5),
         ("**3**", 3),
+        ('{"fluency": {"score": 1}, "score": 4}', 4),
+        ('{"verdict": {"score": 4}}', 4),
+        ('The code `if (x) {` is fine. {"Score": 4}', 4),
+        ('{"parts": [{"score": 1}], "overall": 4}', None),
+        ('{"fluency": {"score": 1}, "sco', None),
         ('{"score": 6}', None),
         ('{"score": true}', None),
         ('{"score": 2} or maybe {"score": 4}', None),

@@ -264,3 +264,8 @@ def test_what_spoils_a_score_is_counted_unless_the_reference_has_it_too(language
     task = results.tasks["task"]
     assert [task["counts"][model][kind] for model in outputs] == [1, 0]
     assert [each["args"] for each in task["notices"] if each["key"] == f"spoilt_{kind}"] == [{"models": ["spoilt (1)"]}]
+
+
+@pytest.mark.parametrize(("answer", "right"), [("&&&&&&True", 1), ("---\nTrue", 1), ("--True", 0)])
+def test_a_rule_before_a_label_is_decoration(answer, right):
+    assert value(scored([answer, "False"], ["True", "False"], type="classification"), "accuracy") == (1 + right) / 2

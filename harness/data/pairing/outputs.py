@@ -93,6 +93,7 @@ def place_outputs(roster: Roster, tables: list[Table], kept: list[int]) -> dict[
                 placed = Placed(part, np.where(used[items], items, -1), positional)
                 models.setdefault(name, ModelOutputs(name, len(roster.ids))).parts.append(placed)
         check_model_count(len(models), tables[0].name)
+        limits.check_room(len(models) * len(roster.ids), limits.ROWS, "its models need {} outputs", tables[0].name)
         refuse_lookalikes(models, "model", lambda name: models[name].parts[0].table.place(0))
         for model in models.values():
             _forget_retried_failures(model)

@@ -79,6 +79,7 @@ def build_test_set(
     """
     describing = tables.all or list(fallback)
     roster = Roster.of(tables.references or tables.inputs or describing, describing, config.first_line_id)
+    limits.check_room(len(roster.ids), limits.ITEMS, "the task has {} items", roster.anchor.name)
     with Problems() as problems:
         for table in describing:
             with problems.gather():

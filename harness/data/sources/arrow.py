@@ -22,12 +22,15 @@ def read_parquet(name: str, data: bytes) -> Table:
         file = pq.ParquetFile(pa.BufferReader(data))
         about = file.metadata
         declared = sum(about.row_group(index).total_byte_size for index in range(about.num_row_groups))
-        if declared > limit or about.num_rows * about.num_columns > limits.SHEET_CELLS:
+        if declared > limit:
             raise limits.too_large(limit, name)
+        limits.check_room(about.num_rows, limits.ROWS, "it has {} rows", name)
+        limits.check_room(about.num_rows * about.num_columns, limits.CELLS, "it has {} cells", name)
         size = 0
         for batch in file.iter_batches(_BATCH_ROWS):  # one long value can stand for a million rows
             if (size := size + batch.nbytes) > limit:
                 raise limits.too_large(limit, name)
+        limits.check_room(size, limits.TASK_BYTES, "it unpacks to {} bytes", name)
         return arrow_table(name, file.schema_arrow, file.iter_batches())
     except (pa.ArrowException, OSError, ValueError) as error:
         raise bad(f"it is not a readable Parquet file ({error})", "Export it again.", name) from None

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from harness.core import limits
 from harness.core.errors import bad
 
 _CHUNK = 2**22
+_INDENTED_JSON = re.compile(rb"[{\[]\r?\n[ \t]")  # whose lines are not its rows
 
 
 def read_bytes(path: Path, *, packed: bool = False) -> bytes:
@@ -20,6 +22,7 @@ def read_bytes(path: Path, *, packed: bool = False) -> bytes:
         size = path.stat().st_size
         if size > limits.FILE_BYTES:
             raise limits.too_large(limits.FILE_BYTES, path)
+        limits.check_room(size, limits.TASK_BYTES, "it has {} bytes", path)
         if not packed and path.suffix.lower() != ".gz":
             return path.read_bytes()
         limit, unpacked = limits.unpacked_limit(size), 0
@@ -28,6 +31,7 @@ def read_bytes(path: Path, *, packed: bool = False) -> bytes:
             while chunk := file.read(_CHUNK):
                 if (unpacked := unpacked + len(chunk)) > limit:
                     raise limits.too_large(limit, path)
+            limits.check_room(unpacked, limits.TASK_BYTES, "it unpacks to {} bytes", path)
             file.seek(0)
             return file.read()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -41,8 +45,8 @@ def decode(data: bytes, encoding: str, name: str) -> str:
         "Save it as UTF-8, or name its encoding on the source: `encoding: cp932` for Japanese Excel, "
         "`cp1252` for Western Excel, `utf-16` for Excel's Unicode Text."
     )
-    if len(data) > limits.LINES and max(data.count(b"\n"), data.count(b"\r")) > limits.LINES:
-        raise bad(f"it has more than {limits.LINES:,} lines", "Split it into several files.", name)
+    if len(data) > limits.ROWS and not _INDENTED_JSON.match(data):
+        limits.check_room(max(data.count(b"\n"), data.count(b"\r")), limits.ROWS, "it has {} lines", name)
     try:
         text = data.decode(encoding)
     except UnicodeError as error:

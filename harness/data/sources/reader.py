@@ -11,6 +11,7 @@ import numpy as np
 
 from harness.config.fields import tidy_name
 from harness.config.sources import Source
+from harness.core import limits
 from harness.core.errors import Problems, bad, quote, suggest
 from harness.data.sources.content import decode, read_bytes
 from harness.data.sources.delimited import read_delimited, read_text
@@ -42,6 +43,8 @@ class Reader:
     folder: Path
     in_memory: Mapping[str, Table] = field(default_factory=dict)  # by the path that stands for each
     hashes: dict[str, str] = field(default_factory=dict)
+    _bytes: int = 0
+    _rows: int = 0
 
     def read(self, sources: Iterable[Source], wanted: Iterable[str], *, besides: Collection[Path] = ()) -> list[Table]:
         """`wanted` are the roles and columns that mark a header. Patterns skip the files in `besides`."""
@@ -104,6 +107,8 @@ class Reader:
             self.hashes[source.dataset.path] = table.digest or ""
         else:
             data = read_bytes(path)
+            self._bytes += len(data)
+            limits.check_room(self._bytes, limits.TASK_BYTES, "with it, the task's files have {} bytes", path)
             table = _parse(source, path, data, wanted)
             table.file, table.stem = path, tidy_name(repair(unpacked_name(path).stem))
             inside = path.is_relative_to(self.folder) and not Path(source.path or "").is_absolute()
@@ -111,6 +116,8 @@ class Reader:
             self.hashes[repair(name.as_posix())] = hashlib.sha256(data).hexdigest()
         if not len(table):
             raise bad("it holds no rows", "Check that this is the right file, and that it was saved.", table.name)
+        self._rows += len(table)
+        limits.check_room(self._rows, limits.ROWS, "with it, the task's files have {} rows", table.name)
         return table
 
 

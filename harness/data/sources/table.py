@@ -55,8 +55,8 @@ class Table:
                 cause = "this is a bare value, while other rows are records"
                 raise bad(cause, 'Write it as {"id": …, …} like the others.', f"{name}, {unit} {line}")
         keys = dict.fromkeys(chain.from_iterable(records))
-        if len(keys) * len(records) > limits.SHEET_CELLS:
-            raise bad(f"its records have {len(keys):,} different keys", "Give every record the same keys.", name)
+        what = f"its records have {len(keys):,} different keys, which makes {{}} cells"
+        limits.check_room(len(keys) * len(records), limits.CELLS, what, name)
         return Table(name, {key: [record.get(key) for record in records] for key in keys}, lines, unit)
 
     def __len__(self) -> int:

@@ -82,8 +82,8 @@ def _check_extent(name: str, sheet: bytes) -> None:
         letters.add(cell[1])
     last = max(letters, key=lambda column: (len(column), column), default=b"A")
     width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
-    if width * height > limits.SHEET_CELLS:
-        cause = f"a sheet reaches to {last.decode()}{height}, past {limits.SHEET_CELLS:,} cells"
+    if width * height > limits.CELLS:
+        cause = f"a sheet reaches to {last.decode()}{height}, past {limits.CELLS:,} cells"
         raise bad(cause, "Delete the stray cells outside the table.", name)
 
 
