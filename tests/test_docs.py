@@ -9,7 +9,8 @@ import shutil
 
 import pytest
 
-from harness.config.endpoint import Endpoint, ModelFacts, RunConfig
+from harness.config.endpoint import Endpoint
+from harness.config.run import ModelFacts, RunConfig
 from harness.config.sources import Criterion, RatingSource
 from harness.config.task import TaskConfig
 from harness.metrics.catalogue import CATALOGUE, built_in
