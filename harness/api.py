@@ -2,10 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -15,7 +13,8 @@ from harness.config.document import Document
 from harness.config.run import RunConfig
 from harness.core.errors import Problems, bad, quote, suggest
 from harness.core.messages import ReportLanguage
-from harness.data.sources.table import Table, as_text
+from harness.data.sources.memory import by_model, table_of
+from harness.data.sources.table import Table
 from harness.reports import ReportFormat, render
 from harness.results.finding import find_results
 from harness.results.folder import check_destination, save
@@ -152,7 +151,8 @@ def score(
     """Score one task. Other keywords are those of a task file, such as `type`, `language` and `metrics`.
 
     `outputs` is a list of answers, or a dict of such lists by model. `references` has an entry for each
-    item: one reference or a list of them. `metadata` is a dict of columns. A Path, or a list of Paths,
+    item: one reference or a list of them. Each may be a data frame with a file's columns.
+    `metadata` is a dict of columns. A Path, or a list of Paths,
     names files instead, in the `encoding`. `statistics=False` leaves out intervals, tests and ranks.
     """
     tables: dict[str, Table] = {}
@@ -161,7 +161,7 @@ def score(
         paths = values if isinstance(values, list) else [values]
         if paths and isinstance(paths[0], Path):
             return [{"path": str(path)} | more | ({"encoding": encoding} if encoding else {}) for path in paths]
-        tables[name] = replace(_table(name, values), stem="model")
+        tables[name] = replace(table_of(name, values, by_column=name == "metadata"), stem="model")
         return [{"path": name, **more}]
 
     with Problems() as problems:
@@ -169,11 +169,11 @@ def score(
             if values is not None:
                 with problems.gather():
                     task[key] = source(key, values)
-        if isinstance(outputs, Mapping) or hasattr(outputs, "columns"):
-            named = (source(f"outputs[{model!r}]", outputs[model], model=str(model)) for model in outputs)
-            task["outputs"] = list(chain.from_iterable(named))
-        else:
-            task["outputs"] = source("outputs", outputs)
+        task["outputs"] = [
+            each
+            for model, own in by_model(outputs)
+            for each in (source("outputs", own) if model is None else source(f"outputs[{model!r}]", own, model=model))
+        ]
         config = Document({}).validate(RunConfig, {"tasks": [], "baseline": baseline, "seed": seed})
     plan = plan_of_task(Document(task), config, _checked(device))
     plan.tasks[0].in_memory = tables
@@ -189,35 +189,3 @@ def _checked(device: str) -> str:
     if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,3})?", device):
         raise bad(f"there is no device {quote(device)}", "Use auto, cpu, mps, cuda or cuda:N.")
     return device
-
-
-def _cells(name: str, values: Any) -> list[Any]:
-    if isinstance(values, str | bytes | set | Mapping) or not isinstance(values, Iterable):
-        raise bad(
-            f"this is a {type(values).__name__}", "Give a list with an entry for each item, or a Path to a file.", name
-        )
-    column: Any = values
-    if hasattr(column, "isna"):  # pandas has several ways to say that a value is missing
-        column = column.astype(object).where(~column.isna(), None)
-    cells = column.tolist() if hasattr(column, "tolist") else list(column)
-    if set(map(type, cells)) <= {str}:
-        return cells
-    return [list(cell) if isinstance(cell, tuple) or getattr(cell, "shape", False) else cell for cell in cells]
-
-
-def _index(values: Any) -> list[str] | None:
-    """pandas' labels of the rows. A list's `index` is a method."""
-    index = getattr(values, "index", None)
-    return (
-        [as_text(label) or "" for label in index.tolist()] if index is not None and hasattr(index, "tolist") else None
-    )
-
-
-def _table(name: str, values: Any) -> Table:
-    if name != "metadata" or not hasattr(values, "keys"):
-        cells = _cells(name, values)
-        return replace(Table.of_records(name, cells, range(1, len(cells) + 1), "item"), index=_index(values))
-    columns = {str(key): _cells(f"{name}[{key!r}]", values[key]) for key in values.keys()}  # noqa: SIM118
-    if len(lengths := set(map(len, columns.values()))) != 1:
-        raise bad("its columns differ in length", "Give each an entry for every item.", name)
-    return Table(name, columns, range(1, lengths.pop() + 1), "item", index=_index(values))

@@ -22,6 +22,7 @@ _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")  # never reached through a pro
 _HOPELESS_STATUSES = (401, 402, 403, 404, 405, 407)
 _NO_QUOTA = re.compile(r"insufficient_quota|per ?day|limit: 0\b|billing_(?:hard_limit|not_active)", re.I)
 _SHORTEST_SECRET = 8  # local servers take keys such as "x", which ordinary text is full of
+_LIKE_A_KEY = re.compile(r"(?=.*[0-9])[!-~]{12,}")
 _LONGEST_ERROR = 500
 
 
@@ -158,7 +159,8 @@ class Client:
 
     def _answer(self, text: str) -> str:
         """A key such as "anything" is a word that an answer may hold."""
-        return _without([key for key in self._keys if not key.isalpha() or len(key) >= 20], text, "[key]")
+        text = _without([key for key in self._keys if not key.isalpha() or len(key) >= 20], text, "[key]")
+        return _without(list(filter(_LIKE_A_KEY.fullmatch, self.endpoint.hidden)), text, HIDDEN)
 
     def _words(self, said: str) -> str:
         """What a server says of an error, where it may echo any part of the request."""
@@ -193,5 +195,7 @@ def _is_hopeless(response: Any) -> bool:
 def _without(secrets: list[str], text: str, mark: str) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, mark).replace(quote_plus(secret), mark)
+            escaped = (json.dumps(secret, ensure_ascii=plain)[1:-1] for plain in (True, False))
+            for spelling in (secret, quote_plus(secret), repr(secret)[1:-1], *escaped):
+                text = text.replace(spelling, mark)
     return repair(text)

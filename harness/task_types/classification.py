@@ -20,7 +20,13 @@ from harness.core.messages import note
 from harness.data.pairing.alignment import report_shifts
 from harness.data.pairing.outputs import ModelOutputs
 from harness.data.pairing.paired import Paired
-from harness.data.pairing.probabilities import has_probabilities, likeliest_labels, outside_0_to_1, read_probabilities
+from harness.data.pairing.probabilities import (
+    has_probabilities,
+    likeliest_labels,
+    outside_0_to_1,
+    read_probabilities,
+    refuse_confidence,
+)
 from harness.data.pairing.reading import Outputs, Reading
 from harness.data.sources.table import BARE, Cells, Table
 from harness.measuring.task import Task
@@ -92,6 +98,11 @@ class LabelReading(Reading):
             scored = slice(None) if self._positive is None else [self._positive]
             unknown = np.broadcast_to(np.nan, (len(self._truth), len(self._matcher.labels)))
             numbers["probability"] = np.stack([self._probabilities.get(name, unknown)[:, scored] for name in outputs])
+            if self._positive is not None:
+                for model, own, chances in zip(models, given, numbers["probability"][..., 0], strict=True):
+                    refuse_confidence(
+                        chances[own == self._positive], chances[(own >= 0) & (own != self._positive)], model.place(0)
+                    )
         return numbers, given < 0
 
     def review(self, models: list[ModelOutputs], outputs: Outputs, unparsed: Array) -> None:

@@ -13,8 +13,10 @@ from harness.text.tokens import Tokens
 _SIGN, _INSIDE = r"(?:(?<![0-9a-z])(?:-?\.|-)(?=[0-9]))?", r"(?<=[0-9])[.,:/](?=[0-9])"
 _LATIN = rf"{_SIGN}(?:[0-9a-zà-öø-ɏ]|{_INSIDE})+"
 _LETTER, _COMPARISON = r"[\p{L}\p{M}\p{N}]", "[<>≤≥]=?"
-_NUMBER = re.compile(rf"{_SIGN}[0-9](?:[0-9]|{_INSIDE})*|{_COMPARISON}")
-_THOUSANDS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")
+_GRADED = r"(?<![0-9a-z])[a-z](?:\++|#|-)(?![0-9a-z])"  # A+ and C#
+_NUMBER = re.compile(rf"{_GRADED}|{_SIGN}[0-9](?:[0-9]|{_INSIDE})*|{_COMPARISON}")
+# A comma between thousands, and a currency between a number and its sign.
+_IN_AMOUNTS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))|(?<=-)[$€£¥](?=[0-9])")
 
 
 @cache
@@ -22,13 +24,13 @@ def _finder(by_character: bool) -> Any:
     import regex
 
     word = f"{_LATIN}|{_LETTER}" if by_character else f"{_SIGN}(?:{_LETTER}|{_INSIDE})+"
-    return regex.compile(f"{word}|{_COMPARISON}")
+    return regex.compile(f"{_GRADED}|{word}|{_COMPARISON}")
 
 
 def answer_tokens(items: Items, name: str, stem: Callable[[list[str]], list[str]] | None) -> Tokens:
     def split(chunks: list[str]) -> list[str]:
         plain = [
-            chunk.lower() if chunk.isascii() and chunk.isalnum() else _THOUSANDS.sub("", fold_width(chunk).casefold())
+            chunk.lower() if chunk.isascii() and chunk.isalnum() else _IN_AMOUNTS.sub("", fold_width(chunk).casefold())
             for chunk in chunks
         ]
         if name in MECABS:

@@ -13,13 +13,17 @@ _WRAPPERS = (
     ("<|START_RESPONSE|>", "<|END_RESPONSE|>"),
     ("<|START_TEXT|>", "<|END_TEXT|>"),
     ("", "[END FINAL RESPONSE]"),
-    *(("", f"<|{name}|>") for name in ("end", "return", "im_end", "eot_id", "eot", "endoftext", "END_OF_TURN_TOKEN")),
+    ("<|begin_of_box|>", "<|end_of_box|>"),
+    *(("", f"<|{name}|>") for name in ("end", "return", "im_end", "eot_id", "eom_id", "eot", "END_OF_TURN_TOKEN")),
+    *(("", f"<|{name}|>") for name in ("endoftext", "end_of_text", "user", "plamo:eos", "plamo:op")),
     *(("", end) for end in ("<|close|>message<|sep|>", "<end_of_turn>", "<turn|>", "<｜end▁of▁sentence｜>")),
+    *(("<pad>", "</s>"), ("<s>", "</s>"), ("", "</s>"), ("", "<eos>")),
 )
 
 WRAPPER_SIGNS = ("`", "~", ">", "]")
 
 _TAG = re.compile(r"</?(?:b|i|u|p|em|strong|code|span|answer|label)>", re.I)
+_RAISED, _LOWERED = re.compile(r"(?<=\d)[⁰¹²³⁴-⁹⁻]+"), re.compile(r"(?<=\d)[₀-₉]+")
 _MINUS_SIGNS = str.maketrans("−–", "--")
 _UNSEEN = "".join(map(chr, (*range(33), 0x7F, 0x85, *range(0x200B, 0x2010), 0x2060, 0xFEFF)))
 _QUOTES = "\"'`“”‘’„‚«»‹›「」『』【】〈〉《》"
@@ -57,6 +61,7 @@ def _unwrapped_once(text: str) -> str | None:
 
 
 def fold_width(text: str) -> str:
+    text = _LOWERED.sub(r"_\g<0>", _RAISED.sub(r"^\g<0>", text))  # or 10² would be 102
     return _TAG.sub(" ", unicodedata.normalize("NFKC", text).translate(_MINUS_SIGNS))
 
 

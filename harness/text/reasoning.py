@@ -51,7 +51,7 @@ def _after_the_last_closing(text: str) -> str:
     start, opened, fenced, quoting, before = 0, None, False, False, ""
     for mark in _MARK.finditer(text):
         if mark["fence"]:
-            fenced = opened is None and not fenced
+            fenced = opened is None and not fenced and not _line_before(text, mark).strip()
         elif mark["opens"]:
             if opened is None and not (quoting := fenced or _is_mentioned(text, mark)):
                 opened = mark.start()
@@ -77,10 +77,22 @@ def _without_sections(text: str) -> str:
     return "".join([*kept, text[start:]])
 
 
+def _line_before(text: str, mark: re.Match[str]) -> str:
+    return text[max(0, mark.start() - 500) : mark.start()].rpartition("\n")[2]
+
+
+def _in_open_quote(line: str) -> bool:
+    """Whether it ends with a quotation mark that opens."""
+    if line.endswith('"'):
+        return line.count('"') % 2 == 1
+    word = line.rstrip("`'")[-1:]
+    return not (word.isascii() and word.isalnum()) if line.endswith(("`", "'")) else line.endswith(tuple("“‘「『"))
+
+
 def _is_mentioned(text: str, mark: re.Match[str], *, inside: bool = False) -> bool:
     """Whether the text speaks of the mark: in quotes, by the word "tag", or as a word of a sentence."""
     before, after = text[max(0, mark.start() - 2) : mark.start()], text[mark.end() : mark.end() + 100]
-    quoted = before.endswith(tuple(_QUOTES)) and (after.startswith(tuple(_QUOTES)) or mark[0][1] != "/")
+    quoted = _in_open_quote(_line_before(text, mark)) and (after.startswith(tuple(_QUOTES)) or mark[0][1] != "/")
     if _NAMED.match(after) or (quoted and (after.startswith(tuple(_QUOTES)) or not inside)):
         return True
     in_a_sentence = before.rstrip(" ")[-1:].isalpha() or before == ", "

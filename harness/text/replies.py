@@ -31,7 +31,7 @@ def response_text(body: Record) -> str:
 
 
 def token_total(usage: Record, *keys: str) -> int | None:
-    counts = [int(usage[key]) for key in keys if usage.get(key) is not None]
+    counts = [int(float(usage[key])) for key in keys if usage.get(key) is not None]
     return sum(counts) if counts else None
 
 

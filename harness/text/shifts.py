@@ -36,7 +36,9 @@ def find_shift(outputs: "Sketches", references: "Sketches") -> Shift | None:
         return _at_offsets(offsets, len(own), lambda here, there: outputs.likeness(here, references, there) - own[here])
 
     near = gains(_NEAR)
-    if (shift := _strongest_run(near, _NEAR)) and shift.certain:
+    # Where references are alike, as labels are, an output fits several of its neighbours, which shows nothing.
+    rivals = np.sort(near, axis=0)
+    if (shift := _strongest_run(near, rivals[-2], _NEAR)) and shift.certain:
         return shift
     # Where outputs in a row fit their references no better than they fit others, their own may lie anywhere.
     unfit = np.convolve(near.max(0) > -_CLEARLY_ITS_OWN, np.ones(_SHORTEST_RUN), "valid") >= _SHORTEST_RUN
@@ -44,7 +46,7 @@ def find_shift(outputs: "Sketches", references: "Sketches") -> Shift | None:
     probes = suspects[np.unique(np.linspace(0, len(suspects) - 1, _PROBES).astype(int))] if len(suspects) else suspects
     astray = {at: home for at in probes.tolist() if (home := _true_place(at, outputs, references)) is not None}
     far = [offset for offset, count in Counter(home - at for at, home in astray.items()).most_common(3) if count > 2]
-    if far and (moved := _strongest_run(gains(far), far)) and moved.certain:
+    if far and (moved := _strongest_run(gains(far), rivals[-1], far)) and moved.certain:
         # Outputs that also stand in their own places were repeated in place of others, and nothing has slipped.
         here, there = (slice(moved.first + by, moved.last + by + 1) for by in (0, moved.offset))
         taken = own[there] > outputs.likeness(here, references, there) - _CLEARLY_ITS_OWN
@@ -95,10 +97,10 @@ def _shift_of(rise: Array, offsets: Sequence[int], needed: float, beyond_doubt: 
     return Shift(start, stop - 1, offsets[row], bool(rise[row, stop] >= needed + beyond_doubt))
 
 
-def _strongest_run(gains: Array, offsets: Sequence[int]) -> Shift | None:
+def _strongest_run(gains: Array, rivals: Array, offsets: Sequence[int]) -> Shift | None:
     # A longer file gives chance more places to make a run.
     needed = max(_SHORTEST_RUN, 1 + np.log2(gains.shape[1]) / 2)
-    rise = _best_runs(np.where(gains > _CLEARLY_BETTER, 1, np.where(gains > 0, -0.25, -1.5)))
+    rise = _best_runs(np.where((gains > _CLEARLY_BETTER) & (gains > rivals), 1, np.where(gains > 0, -0.25, -1.5)))
     return _shift_of(rise, offsets, needed, _BEYOND_DOUBT)
 
 

@@ -12,6 +12,7 @@ from harness.text.numbers import read_numbers
 from harness.text.reasoning import drop_reasoning
 
 _OPENING = re.compile(r'\{\s*"')
+_WORD = re.compile(r"\w")
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.S)
 
 
@@ -38,13 +39,20 @@ def _own_objects(answer: str, case: str) -> Iterator[dict[str, Any]]:
             if not (depth := depth + (mark[0] == "{") - (mark[0] == "}")):
                 end = mark.end()
                 break
-        if _is_quoted(text := answer[opening.start() : end], case):
+        text, line = answer[opening.start() : end], answer[max(0, opening.start() - 40) : opening.start()]
+        in_a_sentence = _WORD.search(line.rpartition("\n")[2].replace("```json", "")) and _WORD.search(answer, end)
+        if in_a_sentence or _is_quoted(text, case):
             continue
         with suppress(ValueError, RecursionError):
-            found = json.loads(text, parse_int=str, parse_float=str, strict=False)
+            found = json.loads(text, parse_int=str, parse_float=str, strict=False, object_pairs_hook=_unrepeated)
             if len(found) == 1 and isinstance(inner := next(iter(found.values())), dict):
                 found = inner
             yield {key.casefold(): each for key, each in found.items()}
+
+
+def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    return {key: found[key] for key in found.keys() - {key for key, value in pairs if value != found[key]}}
 
 
 def _is_quoted(text: str, case: str) -> bool:

@@ -112,3 +112,47 @@ def test_a_report_replaces_only_a_report(format):
     with pytest.raises(harness.InputError, match="no report of the harness"):
         results.report(format, to="references.jsonl")
     assert Path("references.jsonl").read_bytes() == before
+
+
+@pytest.mark.parametrize("answers", [["yes", "no"], ["positive", "negative", "neutral"], sentences(30)])
+def test_few_kinds_of_answers_match_their_neighbours_by_chance(answers):
+    truth = random.Random(99).choices(answers, k=500)
+    outputs = {str(seed): random.Random(seed).choices(answers, k=500) for seed in range(30)}
+    assert "shifted" not in keys(scored(outputs, truth, statistics=False, **EXACT)["notices"])
+    with pytest.raises(harness.InputError, match="1 line later"):
+        scored([*truth[1:], ""], truth, **EXACT)
+
+
+def test_prompts_with_other_examples_ask_the_same_question():
+    for name, role, seed in (("references", "reference", 1), ("a", "output", 2)):
+        examples = [each.upper().replace("A", str(seed) * 30) for each in sentences(240, seed)]
+        prompts = [f"{example}\nQ: {question}\nA:" for example, question in zip(examples, REFERENCES, strict=True)]
+        write(f"{name}.jsonl", records(role, REFERENCES, input=prompts))
+    assert run_task(TEXT_TASK + "outputs: a.jsonl")["items"] == 240
+
+
+def test_series_of_other_rows():
+    with pytest.raises(harness.InputError, match="labels that references lacks, such as '14'"):
+        scored(pd.Series(list("abab"), range(11, 15)), pd.Series(list("baba"), range(10, 14)), **EXACT)
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        {"m": pd.DataFrame({"id": [2, 1], "output": ["b", "a"]})},
+        {"m": pd.DataFrame({"text": ["a", "b"]})},
+        pd.DataFrame({"id": [2, 1], "m": ["b", "a"]}),
+        pd.DataFrame({"id": [2, 1], "model": "m", "output": ["b", "a"]}).set_index(["model", "id"]),
+    ],
+)
+def test_data_frames_are_tables(outputs):
+    gold = pd.DataFrame({"id": [1, 2], "reference": ["a", "b"]})
+    assert value(scored(outputs, gold, **EXACT), "exact_match", "m") == 1
+
+
+@pytest.mark.parametrize(("rated", "now"), [("15 mg", "1.5 mg"), ("5", "-5"), ("x < 3", "x > 3")])
+def test_a_sign_makes_another_text(rated, now):
+    write("references.jsonl", records("reference", ["x"]))
+    write("model.txt", [now])
+    write("sheet.csv", ["id,model,output,q", f"q1,model,{rated},3"])
+    assert "rates another text" in error_of(RATED)

@@ -61,6 +61,7 @@ def choice_row(id, target, pick, texts, contexts="QQQ", **scores):
 
 COLOURS, NUMBERS = ["red", "blue", "teal"], ["2", "0", "1"]
 LAYOUTS = {
+    "sorted keys": [json.loads(json.dumps(choice_row(0, "k", 10, "abcdefghijk", "Q" * 11, acc=1.0), sort_keys=True))],
     "places": [choice_row(0, "1", 1, COLOURS, acc=1.0), choice_row(1, "2", 1, COLOURS, acc=0.0)],
     "texts": [choice_row(0, "blue", 1, COLOURS, acc=1.0), choice_row(1, "red", 1, COLOURS, acc=0.0)],
     "numbers as texts": [choice_row(0, "0", 1, NUMBERS, acc=1.0), choice_row(1, "1", 1, NUMBERS, acc=0.0)],

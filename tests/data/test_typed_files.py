@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from harness.config.sources import Source
@@ -48,3 +49,14 @@ def test_a_formula_without_a_value_is_no_blank():
         book.active.append(row)
     book.save("a.xlsx")
     assert "saved without its value" in error_of("type: classification\nreferences: a.xlsx\noutputs: a.xlsx")
+
+
+@pytest.mark.parametrize("kind", ["object", "category", "string[pyarrow]"])
+@pytest.mark.parametrize("packing", [None, "zstd", "gzip"])
+def test_parquet_as_it_is_saved(kind, packing):
+    texts = {"id": ["007", "7", "a"], "reference": ["NA", "猫", "x"], "output": ["NA", "猫", "y"]}
+    pd.DataFrame(texts).astype(kind).to_parquet("model.parquet", compression=packing, row_group_size=2)
+    yaml = "type: classification\nreferences: model.parquet\noutputs: model.parquet"
+    assert value(run_task(yaml), "accuracy") == pytest.approx(2 / 3)
+    write("model.parquet", Path("model.parquet").read_bytes()[:-20])
+    assert "not a readable Parquet file" in error_of(yaml)

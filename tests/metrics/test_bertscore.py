@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 import harness
 from harness.metrics.bertscore import tables
 from harness.models import encoder
-from tests.helpers import ANY_TEXT, LINES, WORDS, keys, scored, sentences, value, worsened
+from harness.models.checkpoint import Checkpoint
+from tests.helpers import ANY_TEXT, LINES, WORDS, keys, scored, sentences, value, worsened, write
 from tests.models import WINDOW, save_tiny_model
 
 
@@ -188,3 +189,12 @@ def test_cuda_gives_the_processor_s_scores(tiny_bert):
         for device in ("cpu", "cuda")
     ]
     assert np.abs(scores[0] - scores[1]).max() <= 1e-5
+
+
+@pytest.mark.parametrize(("family", "spaced"), [("roberta", True), ("bart", False)])
+def test_only_roberta_itself_gets_a_leading_space(family, spaced):
+    from harness.models.encoder import load_tokenizer
+
+    save_tiny_model("model", "roberta")
+    write("model/config.json", f'{{"model_type": "{family}"}}')
+    assert load_tokenizer(Checkpoint("model", "", 2, local=True)).tokenize("heron")[0].startswith("Ġ") == spaced

@@ -136,6 +136,8 @@ def test_a_judge_that_never_answers_is_an_error(server):
         ('```json\n{"reason": "a {brace}", "score": 4}\n```', 4),
         ('<think>{"score": 1}</think>{"score": "2.5"}', 2.5),
         ("**3**", 3),
+        ('The format is {"reason": "...", "score": 3}. Now let me check whether the', None),
+        ('{"score": 4, "score": 2}', None),
         ('{"fluency": {"score": 1}, "score": 4}', 4),
         ('{"verdict": {"score": 4}}', 4),
         ('The code `if (x) {` is fine. {"Score": 4}', 4),

@@ -269,3 +269,31 @@ def test_what_spoils_a_score_is_counted_unless_the_reference_has_it_too(language
 @pytest.mark.parametrize(("answer", "right"), [("&&&&&&True", 1), ("---\nTrue", 1), ("--True", 0)])
 def test_a_rule_before_a_label_is_decoration(answer, right):
     assert value(scored([answer, "False"], ["True", "False"], type="classification"), "accuracy") == (1 + right) / 2
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        '<think>It wants a quote. "Paris"</think>"Paris"',
+        "答えは「Paris」</think>「Paris」",
+        "I need ```json fences.\n</think>\n\n```json\nParis\n```",
+        "Paris<end_of_turn>\n<eos>",
+        "Paris<|eot_id|><|end_of_text|>",
+        "<pad> Paris</s>",
+    ],
+)
+def test_marks_beside_quotes_fences_and_each_other(output):
+    assert text_score("exact_match", [output], ["Paris"]) == 1
+
+
+@pytest.mark.parametrize("metric", ["exact_match", "token_f1"])
+@pytest.mark.parametrize(("one", "other"), [("2⁵", "25"), ("101₂", "1012"), ("-$5", "$5"), ("A+", "A-"), ("C++", "C")])
+def test_powers_grades_and_debts(metric, one, other):
+    assert text_score(metric, [one, one], [other, one]) == 0.5
+
+
+def test_a_confidence_is_not_taken_for_the_positive_label_s_probability():
+    labels, task = ["pos", "neg", "neg"], {"type": "classification", "positive": "pos"}
+    assert value(scored([{"output": a, "probability": {a: 0.0}} for a in labels], labels, **task), "auc") == 1
+    with pytest.raises(harness.InputError, match="whichever label it answers"):
+        scored([{"output": a, "probability": 0.9 if a == "pos" else 0.99} for a in labels], labels, **task)

@@ -181,3 +181,11 @@ def test_a_socks_proxy(cli, server, monkeypatch):
         assert not proxy.is_alive()
     monkeypatch.setenv("all_proxy", "socks4://127.0.0.1:1")
     assert "socks5://" in cli("generate", config(server.url)).err
+
+
+@pytest.mark.parametrize("status", [200, 400])
+def test_a_server_that_echoes_its_request(cli, server, status):
+    said = lambda: json.dumps([server.paths[-1], server.requests[-1]])  # noqa: E731
+    server.answer = lambda prompt: completion(said()) if status == 200 else (400, json.dumps({"message": said()}))
+    done = cli("generate", config(f"{server.url}/hush-0123456789", more="""settings: {pw: 'hush"0123456789'}"""))
+    assert "hush" not in (shown := done.err + str(saved())) and "[hidden]" in shown

@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Mapping
 
 from harness.config.task import TaskConfig
+from harness.core.arrays import codes_of, factorize
 from harness.core.errors import Problems, quote
 from harness.core.languages import Language
 from harness.core.messages import note
 from harness.data.pairing.outputs import ModelOutputs
 from harness.data.pairing.testset import TestSet
-from harness.text.shifts import Shift, find_shift
+from harness.text.shifts import Shift, find_label_shift, find_shift
 
 ALLOW = "To score it as it is, set `shifted: allow`."
+_FEW_ANSWERS = 20  # which are labels in all but name
 
 
 def check_alignment(
@@ -19,9 +21,16 @@ def check_alignment(
     from harness.text.sketches import Sketches
 
     gram = 2 if Language.parse(config.language or "en").unspaced else 3
-    references = Sketches.of([test.references[item][0] for item in test.kept], gram)
-    sketches = (Sketches.of([outputs[model.name][item] for item in test.kept], gram) for model in models)
-    report_shifts(config, test, zip(models, (find_shift(each, references) for each in sketches), strict=True))
+    texts = [test.references[item][0] for item in test.kept]
+    references, (kinds, truth) = Sketches.of(texts, gram), factorize(texts)
+
+    def shift_of(model: ModelOutputs) -> Shift | None:
+        own = [outputs[model.name][item] for item in test.kept]
+        if len(kinds) <= min(_FEW_ANSWERS, len(texts) / 4):
+            return find_label_shift(codes_of(own, kinds), truth)
+        return find_shift(Sketches.of(own, gram), references)
+
+    report_shifts(config, test, ((model, shift_of(model)) for model in models))
 
 
 def report_shifts(config: TaskConfig, test: TestSet, found: Iterable[tuple[ModelOutputs, Shift | None]]) -> None:

@@ -49,7 +49,7 @@ def read_probabilities(table: Table, matcher: LabelMatcher, positive: int | None
     known = {name: code for name, code in codes.items() if code >= 0}
     given = np.stack([table.numbers(by_name[name], "probability", percent=True) for name in known], axis=1)
     several, said = len(set(known.values())) > 1, ~np.isnan(given)
-    if several and (given < 0).any():
+    if several and ((given < 0).any() or not (given > 0).any()):
         given = _from_logarithms(given)
     values = np.full((len(table), len(labels)), np.nan)
     for column, label in enumerate(known.values()):  # spellings of one label add up
@@ -71,6 +71,14 @@ def _from_logarithms(given: Array) -> Array:
 
 def outside_0_to_1(values: Array) -> bool:
     return bool(((values < -_ROUNDING) | (values > 1 + _SUMMED_ROUNDING)).any())
+
+
+def refuse_confidence(positive: Array, others: Array, place: str) -> None:
+    """The probabilities of the rows that a model calls positive, and of the rest."""
+    both = np.append(positive, others)
+    if len(positive) and len(others) > 1 and ((both > 0.5) & (both <= 1)).all() and others.max() > positive.min():
+        cause = "its `probability` is above a half whichever label it answers, so it seems to be that answer's"
+        raise bad(cause, "Give the `positive` label's, or a map from the answer to its probability.", place)
 
 
 def _unnest(table: Table, cells: Cells, labels: list[str], listed: bool) -> dict[str, Cells]:

@@ -90,6 +90,16 @@ class Roster:
         fresh = own == list(map(str, range(len(own))))  # it may only count the rows
         if len(set(own)) < len(own) or len(places) < len(keys) or (fresh and not self.anchor.index):
             return None
+        if (
+            self.anchor.index
+            and not places.keys() >= set(own)
+            and not fresh
+            and keys != list(map(str, range(len(keys))))
+        ):
+            cause = (
+                f"its index has labels that {self.anchor.name} lacks, such as {quote(min(set(own) - places.keys()))}"
+            )
+            raise bad(cause, "Take the same rows of both, or pair by position with reset_index(drop=True).", table.name)
         if not places.keys() >= set(own) or (fresh and len(own) < len(keys)):
             return None
         if fresh:

@@ -13,6 +13,7 @@ from harness.data.pairing.testset import TestSet
 from harness.data.sources.table import Table
 
 _OVERLAP = 0.5  # of the shorter text's runs of three characters
+_QUESTION = 16  # characters
 _CORRECTED = 0.2  # the share of references that may have been corrected since the outputs were made
 
 
@@ -84,7 +85,8 @@ def _cores(texts: list[str]) -> list[str]:
 
 def _overlap(one: str, other: str) -> bool:
     shorter, longer = sorted((one, other), key=len)
-    if shorter in longer:
+    # Prompts with different examples still end in one question.
+    if shorter in longer or (len(shorter) > _QUESTION and one[-_QUESTION:] == other[-_QUESTION:]):
         return True
     runs, theirs = ({text[at : at + 3] for at in range(max(len(text) - 2, 1))} for text in (shorter, longer))
     return len(runs & theirs) >= _OVERLAP * len(runs)

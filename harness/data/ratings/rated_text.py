@@ -16,7 +16,7 @@ from harness.data.sources.table import as_text
 
 DIGEST = "output_digest"  # in a sheet's key, which raters cannot edit
 # By MQM's spans, escapes and spreadsheets.
-_ADDED = re.compile(r"</?v>|\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|_x[0-9A-F]{4}_|\W")
+_ADDED = re.compile(r"</?v>|\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|_x[0-9A-F]{4}_|[\s\0-\x1f\u200b-\u200f\ufeff\ufffd\"'“”„‘’]")
 _SHOWN_IN_PART = 1000  # characters, beyond which a text may have been cut short for the raters
 
 
@@ -55,7 +55,8 @@ def _other_texts(judged: Judgments, positions: list[int], items: Items) -> Itera
 def _is_one_of(shown: str, texts: tuple[str, str]) -> bool:
     if shown in texts:
         return True
+    cut_short = len(shown) > _SHOWN_IN_PART or shown.endswith(("…", "..."))
+    shown = shown.removesuffix("…").removesuffix("...")
     plain, scored, raw = (_ADDED.sub("", unicodedata.normalize("NFKC", text)).casefold() for text in (shown, *texts))
     # Between what is scored and what came lie the steps of cleaning, any of which the raters may have seen.
-    cut_short = len(shown) > _SHOWN_IN_PART or shown.endswith(("…", "..."))
     return (plain in raw and (scored in plain or cut_short)) or plain == scored

@@ -63,7 +63,12 @@ def _without(patterns: list[str], answer: Any) -> Any:
 
 def _requests(row: Record) -> list[list[Any]]:
     requests = row.get("arguments") or [[None]]
-    return [list(each.values()) for each in requests.values()] if isinstance(requests, dict) else requests
+    return list(map(_in_order, _in_order(requests))) if isinstance(requests, dict) else requests
+
+
+def _in_order(numbered: Record) -> list[Any]:
+    """By the numbers that end its keys, which another tool may have sorted as text."""
+    return [numbered[key] for key in sorted(numbered, key=lambda key: (len(key), key))]
 
 
 def _is_likelihood(row: Record) -> bool:

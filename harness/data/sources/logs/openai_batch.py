@@ -28,4 +28,4 @@ def batch_records(rows: list[Record]) -> Iterator[Record]:
 
 def _body_of(row: Record) -> Record:
     response = row["response"] or {}
-    return response["body"] if response.get("status_code") == "200" and not row.get("error") else {}
+    return response["body"] if response.get("status_code") in ("200", "200.0") and not row.get("error") else {}

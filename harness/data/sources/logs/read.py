@@ -31,9 +31,9 @@ def _read(kind: str, path: Path, data: bytes, encoding: str) -> Table:
                 records, lines = list(inspect_records(unpack_inspect(name, data))), []
             else:
                 records, lines = _records(kind, path, decode(data, encoding, name))
-    except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
+    except (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError) as error:
         detail = f"it lacks {error}" if isinstance(error, KeyError) else "its records have another shape"
-        raise bad(f"it is not a {kind} file: {detail}", "Check `format` and the path.", name) from None
+        raise bad(f"it is no {kind} file: {detail}", "Check `format` and the path.", name) from None
     return Table.of_records(name, records, lines or range(1, len(records) + 1), "line" if lines else "record")
 
 
