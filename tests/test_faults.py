@@ -36,7 +36,8 @@ def test_a_damaged_kernel_is_compiled_again(ending):
     run_kernel()
     (path,) = Path("kernels").rglob(f"*.{ending}")
     data = path.read_bytes()
-    path.write_bytes(data[: len(data) // 3] + bytes(40) + data[len(data) // 3 + 40 :])
+    at = data.find(b"\x7fELF") + 200 if b"\x7fELF" in data else len(data) // 3  # in the machine code itself
+    path.write_bytes(data[:at] + b"\xcc" * 40 + data[at + 40 :])
     assert [run_kernel(), run_kernel()] == [["42", "0"], ["42", "1"]]
 
 

@@ -156,3 +156,23 @@ def test_a_sign_makes_another_text(rated, now):
     write("model.txt", [now])
     write("sheet.csv", ["id,model,output,q", f"q1,model,{rated},3"])
     assert "rates another text" in error_of(RATED)
+
+
+def test_a_block_of_labels_among_texts_is_no_shift():
+    def texts(seed):
+        return [*REFERENCES, *random.Random(seed).choices(["positive", "negative", "neutral"], k=500)]
+
+    outputs = {str(seed): texts(seed) for seed in range(30)}
+    assert "shifted" not in keys(scored(outputs, texts(99), statistics=False, **EXACT)["notices"])
+
+
+def test_swapped_rows_whose_inputs_differ_in_one_word():
+    inputs = [f"{REFERENCES[0]} {at} {REFERENCES[at // 3]} {REFERENCES[1]}" for at in range(6)]
+    write("references.jsonl", records("reference", list("abcdef"), input=inputs))
+    write("a.jsonl", records("output", list("abcdef"), input=[inputs[1], inputs[0], *inputs[2:]]))
+    assert "line 1: this row's input is" in error_of(TEXT_TASK + "outputs: a.jsonl")
+
+
+def test_rows_without_ids_that_repeat_other_references():
+    write("a.jsonl", [{"output": "x", "reference": each} for each in REFERENCES[::-1]])
+    assert "line 1: this row's reference is" in error_of(TEXT_TASK + "outputs: a.jsonl")
