@@ -123,7 +123,7 @@ def _parts(corpus: Corpus) -> Iterator[list[str]]:
         size = f"{len(corpus.outputs)} models × {len(corpus.references):,} items"
         path.write_text(_text_task(corpus, Path(name), "[bleu, chrf, rougeL]"), "utf-8")
         (task,), _ = assemble_run(load_plan(path))
-        rows = measure(task.metrics, task.paired.items, Cache(enabled=False))
+        rows = measure(task.metrics, task.paired, Cache(enabled=False))
         yield [f"All statistics: {size} × 3 metrics", duration(seconds(lambda: build_board(task, rows, 0, DRAWS, "")))]
         results = harness.run(path, cache=False)
         first = seconds(results.report, most=1)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -10,10 +11,11 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from harness.analysis.margins import Margins
 from harness.config.document import Document
+from harness.config.fields import as_list
 from harness.config.run import RunConfig
 from harness.core.errors import Problems, bad, quote, suggest
 from harness.core.messages import ReportLanguage
-from harness.data.sources.memory import by_model, table_of
+from harness.data.sources.memory import by_model, has_column, is_frame, table_of
 from harness.data.sources.table import Table
 from harness.reports import ReportFormat, render
 from harness.results.finding import find_results
@@ -59,32 +61,15 @@ class Results(Stored):
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each task, model and metric."""
-        import pandas
+        from harness.results.frames import board_frame
 
-        rows = [
-            [
-                name,
-                model,
-                metric,
-                score.value,
-                score.low,
-                score.high,
-                *(score.rank or (None, None)),
-                score.top,
-                score.n,
-                score.adjusted,
-            ]
-            for name, task in self.result.tasks.items()
-            for model, own in task.scores.items()
-            for metric, score in own.items()
-        ]
-        frame = pandas.DataFrame(
-            rows,
-            columns=["task", "model", "metric", "value", "low", "high", "rank_from", "rank_to", "top", "n", "adjusted"],
-        )
-        return frame.astype(
-            {"value": float, "low": float, "high": float, "adjusted": float, "rank_from": "Int64", "rank_to": "Int64"}
-        )
+        return board_frame(self.result)
+
+    def items_to_pandas(self) -> "pandas.DataFrame":
+        """A row for each task, item and model, with a column for each score."""
+        from harness.results.frames import item_frame
+
+        return item_frame(self.items)
 
     def compare(self, a: str, b: str, *, language: ReportLanguage = "en") -> str:
         """What `harness compare` prints, as Markdown."""
@@ -133,12 +118,15 @@ def run(
 
 
 def score(
-    outputs: Any,
+    outputs: Any = None,
     references: Any = None,
     *,
     inputs: Any = None,
     metadata: Any = None,
+    ratings: Any = None,
+    criteria: Any = None,
     encoding: str | None = None,
+    models: Mapping[str, Any] | None = None,
     baseline: str | None = None,
     seed: int = 0,
     statistics: bool = True,
@@ -154,6 +142,7 @@ def score(
     item: one reference or a list of them. Each may be a data frame with a file's columns.
     `metadata` is a dict of columns. A Path, or a list of Paths,
     names files instead, in the `encoding`. `statistics=False` leaves out intervals, tests and ranks.
+    `ratings` is a data frame with its `criteria`, or a source whose `path` may be one. `models` are a run config's.
     """
     tables: dict[str, Table] = {}
 
@@ -165,17 +154,29 @@ def score(
         return [{"path": name, **more}]
 
     with Problems() as problems:
+        if references is None and has_column(outputs, "reference"):
+            references = outputs
         for key, values in (("references", references), ("inputs", inputs), ("metadata", metadata)):
             if values is not None:
                 with problems.gather():
                     task[key] = source(key, values)
         task["outputs"] = [
             each
-            for model, own in by_model(outputs)
+            for model, own in (() if outputs is None else by_model(outputs))
             for each in (source("outputs", own) if model is None else source(f"outputs[{model!r}]", own, model=model))
         ]
-        config = Document({}).validate(RunConfig, {"tasks": [], "baseline": baseline, "seed": seed})
-    plan = plan_of_task(Document(task), config, _checked(device))
+        for index, given in enumerate(as_list(ratings)):
+            rated = {"criteria": criteria} if criteria else {}
+            rated |= given if isinstance(given, Mapping) else {"path": given}
+            if is_frame(rated.get("path")):
+                rated |= source(f"ratings[{index}]", rated["path"])[0]
+            task.setdefault("ratings", []).append(rated | ({"path": str(rated["path"])} if "path" in rated else {}))
+        config = Document({}).validate(
+            RunConfig, {"tasks": [], "baseline": baseline, "seed": seed, "models": models or {}}
+        )
+    plan = plan_of_task(
+        Document({key: value for key, value in task.items() if key != "outputs" or value}), config, _checked(device)
+    )
     plan.tasks[0].in_memory = tables
     return Results(run_plan(plan, Options(cache, verify, cluster, statistics)))
 

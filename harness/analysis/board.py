@@ -60,7 +60,7 @@ def build_board(task: Task, rows: list[Array], seed: int, draw_count: int, curre
         agreement={
             metric.name: rater_agreement(paired.items.ratings[metric.name], metric.level)
             for metric in task.metrics
-            if isinstance(metric, Rating)
+            if isinstance(metric, Rating) and metric.level
         },
         correlations=correlations,
         gate=GateTerms(config.gate.margin, config.gate.require),
@@ -80,8 +80,10 @@ def _ranked_scores(
 ) -> dict[str, dict[str, Score]]:
     adjusted = {estimate.metric.name: estimate.adjusted for estimate in estimates}
 
+    undirected = {each.metric.name for each in estimates if not each.metric.score_meaning.directed}
+
     def score(name: str, model: int, plain: SliceScore) -> Score:
-        standing = pairs[name].standing(model) if name in pairs else UNRANKED
+        standing = pairs[name].standing(model) if name in pairs and name not in undirected else UNRANKED
         own = found[model] if (found := adjusted.get(name)) else Interval(None, None, None)
         return Score(plain.value, plain.low, plain.high, plain.n, *standing, own.value, own.low, own.high)
 

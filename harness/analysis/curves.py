@@ -16,7 +16,13 @@ _MOST_LABELS = 20  # the commonest; AUC itself covers all
 _ROUNDING = 1e-12
 
 
-def analyse_curves(items: Items, levels: ThresholdLevels) -> CurveAnalysis:
+def analyse_curves(parts: list[Items], levels: ThresholdLevels) -> CurveAnalysis:
+    found = [_analysed(items, levels) for items in parts]
+    curves = {model: own for each in found for model, own in each.curves.items()}
+    return CurveAnalysis(curves, [row for each in found for row in each.thresholds])
+
+
+def _analysed(items: Items, levels: ThresholdLevels) -> CurveAnalysis:
     truth = items.numbers["truth"][0]
     frequency = np.bincount(truth.astype(int), minlength=len(items.labels))
     scored = [

@@ -8,13 +8,15 @@ from harness.core.arrays import Array, number
 from harness.measuring.task import Task
 from harness.metrics.base import Metric, score_owners
 from harness.metrics.human import Rating
+from harness.metrics.pooled import unpooled
 from harness.results.records import MetricInfo
 
 
 def describe_metrics(task: Task, rows: list[Array]) -> dict[str, MetricInfo]:
     def described(name: str, metric: Metric, own: Array) -> MetricInfo:
         # Cleaning decides what text metrics read; and where answers are parsed, which items there are to score.
-        cleaned = (metric.shard_characters or "answer" in task.paired.items.numbers) and not isinstance(metric, Rating)
+        parsed = "answer" in task.paired.items.numbers
+        cleaned = (unpooled(metric).shard_characters or parsed) and not isinstance(metric, Rating)
         signature = "|".join(filter(None, [metric.signature, task.paired.text_signature if cleaned else ""]))
         scale, meaning = metric.scale, metric.score_meaning
         return MetricInfo(
@@ -28,6 +30,7 @@ def describe_metrics(task: Task, rows: list[Array]) -> dict[str, MetricInfo]:
             unit=meaning.unit,
             item_score=meaning.item_score,
             sampled=meaning.sampled,
+            directed=meaning.directed,
         )
 
     return {

@@ -134,7 +134,7 @@ def _evidence_of_votes(estimate: Estimate) -> tuple[Array, ...]:
 
 def _fingerprints(estimate: Estimate) -> Array:
     """[models, groups]: equal for two models only where all their rows in the group are."""
-    rows = estimate.rows
+    rows = estimate.metric.telling_rows(estimate.rows)
     prints = np.broadcast_to(np.arange(rows.shape[1], dtype=np.uint64), rows.shape[:2]).copy()
     for column in range(rows.shape[2]):
         prints ^= np.where(np.isnan(rows[..., column]), np.inf, rows[..., column] + 0.0).view(np.uint64)

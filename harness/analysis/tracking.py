@@ -8,6 +8,7 @@ import numpy as np
 from harness.analysis.estimates import Estimate
 from harness.core.arrays import Array, number
 from harness.core.messages import Note, note
+from harness.core.ratings import HUMAN, JUDGED
 from harness.metrics.human import Rating
 from harness.metrics.shapes import Additive
 from harness.results.records import Correlation
@@ -39,6 +40,10 @@ class _Level:
 def track_raters(estimates: list[Estimate], seed: int) -> tuple[list[Correlation], list[Note]]:
     automatic = [each for each in estimates if not each.ratings and each.metric.score_meaning.quality]
     criteria = [each for each in estimates if isinstance(each.metric, Rating) and each.measured.any()]
+    if by_people := [each for each in criteria if each.metric.name.startswith(HUMAN)]:
+        # A model's judgments are then among the metrics to be held against theirs.
+        automatic += [each for each in criteria if each.metric.name.startswith(JUDGED) and not each.metric.joint]
+        criteria = by_people
     if not automatic or not criteria:
         return [], []
     found: list[Correlation] = []

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from harness.core.arrays import number
 from harness.core.items import Items
 from harness.measuring.task import Task
+from harness.metrics.pooled import unpooled
 from harness.results.records import Trivial
 
 
@@ -22,7 +23,7 @@ def trivial_scores(task: Task, answers: str, spelt: str, given: Mapping[str, Arr
     constant = Items(items.ids, [""], items.inputs, items.references, [[spelt] * len(items)], numbers)
     scores = {
         metric.name: number(metric.score(metric.measure(constant), np.ones((1, len(items))))[0, 0, 0])
-        for metric in task.metrics
+        for metric in map(unpooled, task.metrics)
         if metric.needs_answers == answers
     }
     return Trivial(spelt, scores)

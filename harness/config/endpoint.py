@@ -7,11 +7,9 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_serializer, field_validator
 
-from harness.config.document import Unquoted
-from harness.config.fields import Strict
+from harness.config.fields import Strict, typed
 
 HIDDEN = "[hidden]"
-_NUMBER = re.compile(r"[-+]?(?:[0-9][0-9_]*\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?")
 _HARMLESS_STEP = re.compile(
     r"|v[0-9]{1,2}(?:alpha|beta)?[0-9]?|api|openai|deployments|engines|compatible-mode|inference"
 )
@@ -20,19 +18,6 @@ _HARMLESS_SETTING = re.compile(
     r"|(?:top_)?logprobs|logit_bias|response_format|guided_\w+|structured_outputs|grammar|verbosity|service_tier"
     r"|(?:reasoning_)?effort|thinking_(?:budget|level)|budget_tokens|num_(?:ctx|predict)|n_predict|type|format"
 )
-
-
-def _typed(value: Any) -> Any:
-    """Settings go out as JSON, where .2 and true must not be text."""
-    if isinstance(value, dict):
-        return {key: _typed(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_typed(each) for each in value]
-    if not isinstance(value, Unquoted):
-        return value
-    if _NUMBER.fullmatch(text := value.lower()) and not re.match("0[0-9]", text):
-        return float(text) if "." in text or "e" in text else int(text)
-    return {"true": True, "false": False, "null": None}.get(text, str(value))
 
 
 def _harmless(value: Any) -> Any:
@@ -70,7 +55,7 @@ class Endpoint(Strict):
     api_key_env: Variable | None = Field(None, description="The environment variable that holds the key.")
     headers_env: dict[Header, Variable] = Field({}, description="Headers, and the variables that hold their values.")
     query_env: dict[str, Variable] = Field({}, description="Query parameters, and the variables that hold them.")
-    settings: Annotated[dict[str, Any], BeforeValidator(_typed)] = Field(
+    settings: Annotated[dict[str, Any], BeforeValidator(typed)] = Field(
         {}, description="Sent with each request, such as {temperature: 0, max_tokens: 256}."
     )
     concurrency: int = Field(4, ge=1, le=256)

@@ -1,10 +1,15 @@
 """Building blocks of the schema."""
 
 import os
+import re
 import unicodedata
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
+
+from harness.config.document import Unquoted
+
+_NUMBER = re.compile(r"[-+]?(?:[0-9][0-9_]*\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?")
 
 
 class Strict(BaseModel):
@@ -24,6 +29,19 @@ def as_list(value: Any) -> Any:
 
 def as_path_mapping(value: Any) -> Any:
     return {"path": os.fspath(value)} if isinstance(value, str | os.PathLike) else value
+
+
+def typed(value: Any) -> Any:
+    """For what becomes JSON, where .2 and true must not be text."""
+    if isinstance(value, dict):
+        return {key: typed(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [typed(each) for each in value]
+    if not isinstance(value, Unquoted):
+        return value
+    if _NUMBER.fullmatch(text := value.lower()) and not re.match("0[0-9]", text):
+        return float(text) if "." in text or "e" in text else int(text)
+    return {"true": True, "false": False, "null": None}.get(text, str(value))
 
 
 def _as_patterns(value: Any) -> Any:

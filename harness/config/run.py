@@ -19,6 +19,8 @@ class ModelFacts(Strict):
     price: Price | None = None
     development_cost: float | None = Field(None, gt=0)
     endpoint: Endpoint | None = None
+    prompt: str | None = Field(None, description="In place of the tasks' own.")
+    system: str | None = Field(None, description="In place of the tasks' own.")
     generate: bool = Field(True, description="False for a model that only judges.")
 
 

@@ -1,5 +1,7 @@
 """Where data comes from."""
 
+import math
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -13,9 +15,10 @@ FileFormat = Literal[
 ]  # fmt: skip
 
 OUTPUT_ROLES = ("probability", "input_tokens", "output_tokens", "latency", "cost", "finish_reason")
-RATING_ROLES = ("rater", "criterion", "score", "model_a", "model_b", "winner", "category", "severity")
+RATING_ROLES = ("rater", "criterion", "score", "model_a", "model_b", "winner", "category", "severity", "comment")
 OUTCOME_ROLES = ("converted", "revenue", "cost", "satisfaction", "minutes", "churned")
-ROLES = ("id", "model", "input", "reference", "output", "sample", *OUTPUT_ROLES, *RATING_ROLES, *OUTCOME_ROLES)
+_ITEM_ROLES = ("id", "model", "input", "context", "reference", "output", "sample", "turn")
+ROLES = (*_ITEM_ROLES, *OUTPUT_ROLES, *RATING_ROLES, *OUTCOME_ROLES)
 
 
 class Dataset(Strict):
@@ -72,13 +75,23 @@ class Criterion(Strict):
     """One thing that raters scored."""
 
     column: str | None = None
-    scale: Scale | None = None
+    scale: Scale | Literal["z"] | None = Field(None, description="Its two ends, or z for standardized scores.")
     values: dict[str, float | None] = Field({}, description="Worded answers, such as {agree: 4}.")
     level: Literal["interval", "ordinal", "nominal"] = "interval"
     higher_is_better: bool = True
 
+    @field_validator("scale", mode="wrap")
+    @classmethod
+    def _one_fault(cls, given: Any, validate: Callable[[Any], Any]) -> Any:
+        try:
+            return validate(given)
+        except ValueError:
+            raise ValueError("give the lowest value and then the highest, such as [1, 5]; or z for z-scores") from None
+
     @property
     def ends(self) -> tuple[float, float]:
+        if self.scale == "z":
+            return -math.inf, math.inf
         numbers = [value for value in self.values.values() if value is not None]
         return self.scale or (min(numbers, default=0), max(numbers, default=0))
 
@@ -86,15 +99,17 @@ class Criterion(Strict):
     def _has_scale(self) -> Self:
         low, high = self.ends
         if low == high:
-            raise ValueError("give its `scale`, such as [1, 5], or `values`, such as {yes: 1, no: 0}")
+            raise ValueError("give its `scale`, such as [1, 5] or z, or `values`, such as {yes: 1, no: 0}")
         if any(value is not None and not low <= value <= high for value in self.values.values()):
             raise ValueError("a number in `values` lies outside `scale`")
         return self
 
 
 class RatingSource(Source):
-    """Human judgments."""
+    """People's judgments, or a model's."""
 
+    by: Literal["human", "model"] = "human"
+    against: Name | None = Field(None, description="The model that win rates are taken against.")
     kind: Literal["scores", "votes", "mqm"] = "scores"
     criteria: dict[Name, Criterion] = {}
     standardize: Literal["rater"] | None = None
@@ -114,6 +129,7 @@ class RatingSource(Source):
             "values": "votes",
             "winners": "votes",
             "sides": "votes",
+            "against": "votes",
             "weights": "mqm",
         }
         for key, kind in owners.items():

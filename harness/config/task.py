@@ -41,6 +41,16 @@ def margin_of(given: Any) -> float | str:
     raise ValueError("give a share below 100% such as 2%, or a number from 0 up")
 
 
+def valid_regex(pattern: str) -> str:
+    import regex
+
+    try:
+        regex.compile(pattern)
+    except (regex.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"this is no valid regex: {error}") from None
+    return pattern
+
+
 def _false_or_name(given: Any) -> Any:
     if given is True or (isinstance(given, Unquoted) and given.lower() == "true"):
         raise ValueError("name a column, say false, or leave it out to have the groups found")
@@ -100,6 +110,9 @@ class TaskConfig(Strict):
     reasoning: Literal["drop", "keep"] = "drop"
     markup: Literal["drop", "keep"] = Field("drop", description="A code fence or answer tag around a whole text.")
     extract: str | None = Field(None, description="A regex; the first filled group of its last match is the answer.")
+    answer: Literal["number", "choice"] | None = Field(None, description="What to find in a longer output.")
+    no_answer: Names = Field([], description="Further ways to say that a question has no answer.")
+    lists: Literal["unordered", "ordered"] = Field("unordered", description="Whether order counts in JSON lists.")
     labels: Annotated[
         dict[Name, Names], BeforeValidator(_as_spellings, json_schema_input_type=list[Scalar] | dict[str, Any])
     ] = {}
@@ -108,6 +121,8 @@ class TaskConfig(Strict):
     users: float | None = Field(None, gt=0, description="Users in one period, for ROI.")
     gate: GateConfig = Field(default_factory=GateConfig)
     prompt: str | None = Field(None, description='For `harness generate`, such as "Summarize: {input}".')
+    system: str | None = Field(None, description="For `harness generate`: the system message.")
+    samples: int | None = Field(None, ge=1, le=1000, description="How often `harness generate` asks for each item.")
 
     @property
     def named_columns(self) -> list[str]:
@@ -122,10 +137,4 @@ class TaskConfig(Strict):
     @field_validator("extract")
     @classmethod
     def _valid_regex(cls, pattern: str | None) -> str | None:
-        import regex
-
-        try:
-            regex.compile(pattern or "")
-        except (regex.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"this is no valid regex: {error}") from None
-        return pattern
+        return pattern and valid_regex(pattern)

@@ -13,6 +13,8 @@ from harness.core.ratings import Ratings
 
 Shared = TypeVar("Shared")
 ByAnswer = list[list[Any]]  # [model][item]
+# Fields that are no file's column.
+WHOLE, ASKED = "the whole output", "what was asked"
 
 
 @dataclass
@@ -46,6 +48,25 @@ class Items:
 
     def take(self, items: list[int]) -> "Items":
         return self._picked(lambda cells: [cells[item] for item in items], items)
+
+    def of_models(self, models: list[int]) -> "Items":
+        def pick(lists: list[Any]) -> list[Any]:
+            return [lists[model] for model in models]
+
+        return replace(
+            self,
+            models=pick(self.models),
+            outputs=pick(self.outputs),
+            numbers={name: values[models] for name, values in self.numbers.items()},
+            raw=pick(self.raw),
+            samples=pick(self.samples),
+            fields={name: pick(lists) for name, lists in self.fields.items()},
+        )
+
+    @property
+    def whole_outputs(self) -> list[list[str]]:
+        """As they were before `answer` found something in them."""
+        return self.fields.get(WHOLE, self.outputs)
 
     def _picked(self, pick: Callable[[list[Any]], list[Any]], at: slice | list[int]) -> "Items":
         picked: dict[int, list[Any]] = {}

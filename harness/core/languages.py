@@ -59,6 +59,11 @@ class Language:
         """A pattern for one of its letters. Han tells nothing of Japanese or Korean."""
         return _letters_of(tuple(each for each in self._scripts if each != "Han") or self._scripts)
 
+    def writes(self, text: str) -> bool:
+        """Whether each of its letters is of this language's scripts, or Latin."""
+        letters = Counter(filter(str.isalpha, text))
+        return _written_in(letters, (*self._scripts, "Latin", "Common")) == letters
+
     def foreign_sample(self, texts: Sequence[str]) -> str | None:
         """Some of the letters, when the texts are plainly in another script."""
         sample = [text[:_SAMPLE_CHARACTERS] for text in texts[:: max(1, len(texts) // _SAMPLE_TEXTS)]]

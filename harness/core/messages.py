@@ -29,6 +29,8 @@ def say(key: str, language: str = "en", /, **args: Any) -> str:
 
 
 def note(key: str, /, **args: Any) -> Note:
+    if isinstance(args.get("models"), list):  # a model with samples is reviewed once for each
+        args["models"] = list(dict.fromkeys(args["models"]))
     return Note(key, args, say(key, **args))
 
 

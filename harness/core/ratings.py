@@ -7,6 +7,8 @@ import numpy as np
 from harness.core.arrays import Array, group_means
 from harness.core.limits import MODELS
 
+HUMAN, JUDGED = "human.", "judge."  # before a criterion that people rated, or a model
+COMMENT = "comment"
 UNNAMED = " (unnamed)"  # follows a file's name, for its rows that lack the name that others have
 
 

@@ -15,9 +15,11 @@ from harness.core.items import Items
 from harness.core.parallel import cores, in_threads
 from harness.core.progress import progress
 from harness.core.version import VERSION
+from harness.data.pairing.paired import Paired
 from harness.metrics.base import Metric
 from harness.metrics.own_code import code_hash, is_own, own_faults
 from harness.metrics.own_state import state_hash
+from harness.metrics.pooled import Pooled, unpooled
 from harness.metrics.shapes import Remote
 
 Runner = Callable[[Sequence[Metric], Iterable[Items]], Iterator[list[Array]]]  # each shard's rows, in order
@@ -34,16 +36,27 @@ def run_here(metrics: Sequence[Metric], shards: Iterable[Items]) -> Iterator[lis
     return in_threads(partial(measure_shard, metrics), shards, workers)
 
 
-def measure(metrics: Sequence[Metric], items: Items, cache: Cache, runner: Runner = run_here) -> list[Array]:
-    """Each metric's rows. Metrics that would measure the same rows share them."""
+def measure(metrics: Sequence[Metric], paired: Paired, cache: Cache, runner: Runner = run_here) -> list[Array]:
+    """Each metric's rows."""
+    items, pooled = paired.items, [metric for metric in metrics if isinstance(metric, Pooled)]
+    plain = [metric for metric in metrics if not isinstance(metric, Pooled) and not metric.run_needs.metrics]
+    rows = {metric.name: own for metric, own in zip(plain, _measure(plain, items, cache, runner), strict=True)}
+    of_samples = _measure(list(map(unpooled, pooled)), paired.every_answer, cache, runner)
+    rows |= {metric.name: metric.pack(own) for metric, own in zip(pooled, of_samples, strict=True)}
+    return [
+        rows[metric.name] if metric.name in rows else _checked_rows(metric, replace(items, numbers=rows))
+        for metric in metrics
+    ]
+
+
+def _measure(metrics: Sequence[Metric], items: Items, cache: Cache, runner: Runner) -> list[Array]:
+    """Metrics that would measure the same rows share them."""
     keys = [metric.measuring_key if _may_share(metric) else f"\0{metric.name}" for metric in metrics]
     distinct = dict(zip(keys[::-1], metrics[::-1], strict=True))
     rows: dict[str, Array] = {}
     total = len(items) * len(items.models)
     together: dict[bool, dict[str, Metric]] = {True: {}, False: {}}
     for key, metric in distinct.items():
-        if metric.run_needs.metrics:
-            continue
         if metric.shard_characters is None:
             rows[key] = _checked_rows(metric, items)
         elif not metric.slow and not isinstance(metric, Remote):
@@ -52,17 +65,13 @@ def measure(metrics: Sequence[Metric], items: Items, cache: Cache, runner: Runne
         with progress(", ".join(metric.name for metric in group.values()), total) as advance:
             rows |= zip(group, _measure_fast(list(group.values()), items, runner, advance), strict=True)
     for key, metric in distinct.items():
-        if key not in rows and not metric.run_needs.metrics:
+        if key not in rows:
             with progress(metric.name, total) as advance:
                 if isinstance(metric, Remote):
                     rows[key] = metric.ask(items, cache, advance)
                 else:
                     rows[key] = _measure_slow(metric, items, cache, runner, advance)
-    measured = {metric.name: rows[key] for metric, key in zip(metrics, keys, strict=True) if key in rows}
-    return [
-        rows[key] if key in rows else _checked_rows(metric, replace(items, numbers=measured))
-        for metric, key in zip(metrics, keys, strict=True)
-    ]
+    return [rows[key] for key in keys]
 
 
 def _may_share(metric: Metric) -> bool:

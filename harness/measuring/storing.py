@@ -1,10 +1,16 @@
 """What a run keeps of its items and rows."""
 
+import json
+from typing import Any
+
 import numpy as np
 
 from harness.core.arrays import Array, factorize
+from harness.core.ratings import COMMENT
+from harness.core.samples import Samples
 from harness.measuring.task import Task
-from harness.metrics.base import score_owners
+from harness.metrics.base import Metric, score_owners
+from harness.metrics.pooled import Pooled, unpooled
 from harness.metrics.shapes import Remote
 from harness.results.item_table import TaskItems
 from harness.results.measured import Measurement, TaskMeasurements
@@ -31,9 +37,43 @@ def items_to_store(task: Task, rows: list[Array]) -> TaskItems:
         items.outputs if paired.has_outputs else None,
         scores,
         paired.slices,
-        {metric.name: metric.reasons for metric in task.metrics if isinstance(metric, Remote)},
+        _reasons(task) | ({COMMENT: paired.comments} if paired.comments else {}),
         changed,
+        _samples_as_json(paired.samples, task.metrics, rows) if paired.samples else None,
     )
+
+
+def _reasons(task: Task) -> dict[str, list[list[str | None]]]:
+    reasons = {each.name: each.reasons for each in map(unpooled, task.metrics) if isinstance(each, Remote)}
+    if not (samples := task.paired.samples):
+        return reasons
+
+    def joined(said: list[list[str | None]], slots: list[int], item: int) -> str | None:
+        own = (slot for slot in slots if samples.own[slot, item] and said[slot][item])
+        return "\n".join(f"[{samples.answers.samples[slot][item]}] {said[slot][item]}" for slot in own) or None
+
+    return {
+        name: [[joined(said, slots, item) for item in range(len(samples.answers))] for slots in samples.slots.values()]
+        for name, said in reasons.items()
+    }
+
+
+def _samples_as_json(samples: Samples, metrics: list[Metric], rows: list[Array]) -> list[list[str]]:
+    answers, spell = samples.answers, json.JSONEncoder(ensure_ascii=False).encode
+    scores = {
+        metric.name: np.where(np.isnan(found[..., 0]), None, found[..., 0]).tolist()  # type: ignore[call-overload]
+        for metric, own in zip(metrics, rows, strict=True)
+        if isinstance(metric, Pooled) and (found := metric.sample_scores(own)) is not None
+    }
+
+    def record(model: int, item: int, at: int, slot: int) -> dict[str, Any]:
+        own = {name: values[model][item][at] for name, values in scores.items()}
+        return {"sample": answers.samples[slot][item] or "1", "output": answers.raw[slot][item], "scores": own}
+
+    return [
+        [spell([record(model, item, *each) for each in enumerate(slots[:count])]) for item, count in enumerate(counts)]
+        for model, (slots, counts) in enumerate(zip(samples.slots.values(), samples.counts.tolist(), strict=True))
+    ]
 
 
 def measurements_to_store(task: Task, rows: list[Array]) -> TaskMeasurements:

@@ -22,7 +22,7 @@ class Task:
 
     @property
     def primary(self) -> str:
-        return self.config.primary or self.metrics[0].name
+        return self.config.primary or min(self.metrics, key=lambda metric: not metric.score_meaning.directed).name
 
     @property
     def resolved_config(self) -> dict[str, Any]:

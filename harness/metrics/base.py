@@ -41,6 +41,7 @@ class Context:
     models: Mapping[str, ModelFacts] = field(default_factory=dict)
     users: float | None = None
     device: str = "auto"
+    names_language: bool = False  # or English only stands in
 
 
 @dataclass
@@ -58,6 +59,8 @@ class Needs:
     columns: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # of numbers in the outputs, with ranges
     endpoints: tuple[str, ...] = ()  # models of the run config that it asks
     metrics: tuple[str, ...] = ()  # whose rows it finds in `items.numbers`, under their names
+    fields: Mapping[str, bool] = field(default_factory=dict)  # beside `needs_fields`, with whether each must be there
+    samples: int = 1  # of every item
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,7 @@ class Meaning:
     quality: bool = True  # false for what an answer cost in money or time
     sampled: bool = False  # only some items are meant to have a score, as with ratings
     break_even: float | None = None  # for a score that is already a gain over the baseline
+    directed: bool = True  # false where neither end is better
 
 
 class Metric(Strict):
@@ -160,6 +164,10 @@ class Metric(Strict):
     def influence(self, rows: Array) -> Array:
         """How much each item can move each model's score [models, items]: the sample that it rests on."""
         return ~np.isnan(rows[..., 0])
+
+    def telling_rows(self, rows: Array) -> Array:
+        """Equal for two models only on the items where they do equally well."""
+        return rows
 
     def judgments(self, items: Items) -> Ratings | None:
         """The single ratings behind its rows."""

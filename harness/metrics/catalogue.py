@@ -27,6 +27,16 @@ CATALOGUE = {
     "bertscore": ("bertscore.metric:BertScore", "Meaning, where wording may differ"),
     "exact_match": ("short_answers:ExactMatch", "Short answers that are right or wrong"),
     "token_f1": ("short_answers:TokenF1", "Short answers that can be partly right"),
+    "char_f1": ("short_answers:CharF1", "Japanese short answers, to compare with JGLUE"),
+    "number_match": ("short_answers:NumberMatch", "Answers that are numbers, however they are written"),
+    "contains": ("short_answers:Contains", "The right answer stands somewhere in a longer one"),
+    "set_f1": ("sets:SetF1", "Sets of labels, where every item counts alike"),
+    "set_match": ("sets:SetMatch", "Only the whole set is right"),
+    "field_f1": ("sets:FieldF1", "JSON records that can be partly right"),
+    "json_match": ("sets:JsonMatch", "Only the whole record is right"),
+    "ndcg": ("retrieval:Retrieved", "Relevant documents should come first, the best of them most of all"),
+    "mrr": ("retrieval:Retrieved", "One relevant document is enough"),
+    "recall_at": ("retrieval:Retrieved", "All that is relevant should be among the first k"),
     "accuracy": ("classification:Accuracy", "Classes of similar size, where all mistakes cost the same"),
     "balanced_accuracy": ("classification:FromTally", "Classes of unequal size"),
     "recall": ("classification:FromTally", "Misses are costly"),
@@ -48,7 +58,13 @@ CATALOGUE = {
     "pearson": ("regression:Association", "Answers need only rise in line with the truth"),
     "spearman": ("regression:Association", "Only the order matters"),
     "column": ("column:Column", "You have scores from another tool"),
-    "judge": ("judge:Judge", "No reference captures what is good"),
+    "check": ("checks:Check", "Outputs must keep to a pattern or a length"),
+    "json_valid": ("json_valid:JsonValid", "Outputs must be JSON, or meet a schema"),
+    "on_language": ("checks:OnLanguage", "Models may answer in another language"),
+    "length": ("checks:Length", "To see whether a gain comes with longer answers"),
+    "pass_at": ("pass_at:PassAt", "One right sample among k is enough"),
+    "judge": ("judges.grades:Judge", "No reference captures what is good"),
+    "judge_pairs": ("judges.pairs:JudgePairs", "It is easier to say which of two is better than how good one is"),
     "assisted": ("assisted:Assisted", "People rated some items, and a judge or metric scored them all"),
     "cost_per_1k": ("expenses:Cost", "What 1,000 items cost"),
     "latency_p50": ("expenses:Latency", "The usual wait, in seconds"),
@@ -63,8 +79,8 @@ CATALOGUE = {
 }
 
 
-def built_in(family: str) -> type[Metric]:
-    module, _, name = CATALOGUE[family][0].partition(":")
+def built_in(family: str, own_version: str | None = None) -> type[Metric]:
+    module, _, name = (own_version or CATALOGUE[family][0]).partition(":")
     return getattr(import_module(f"harness.metrics.{module}"), name)
 
 

@@ -6,13 +6,16 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from pydantic import PrivateAttr
 
+from harness.config.fields import Names
 from harness.core.arrays import Array, divide
-from harness.core.errors import bad
+from harness.core.errors import bad, quote, suggest
 from harness.core.items import Items
 from harness.core.messages import note
 from harness.metrics.base import Meaning, Review, signature
 from harness.metrics.shapes import Mean, Numeric
 from harness.stats.draws import Scorer
+
+HIT, FALSE_ALARM, MISS = range(3)
 
 
 class Tally(NamedTuple):
@@ -21,6 +24,12 @@ class Tally(NamedTuple):
     hits: Array
     predicted: Array
     actual: Array
+
+    @staticmethod
+    def of_marks(counts: Array) -> "Tally":
+        """From each label's three counts in turn."""
+        hits, alarms, misses = (counts[..., kind::3] for kind in (HIT, FALSE_ALARM, MISS))
+        return Tally(hits, hits + alarms, hits + misses)
 
     def measure(self, what: str, undefined: float = 0) -> Array:
         if what == "f1":
@@ -87,14 +96,34 @@ class Accuracy(LabelMetric, Mean):
 class FromTally(LabelMetric):
     """Precision, recall and F1, of the positive label or averaged; balanced accuracy; and MCC."""
 
-    _unused: Array = PrivateAttr()
+    labels: Names | None = None  # those to average over
+
+    _included: Array = PrivateAttr()
+    _unused: Array = PrivateAttr()  # of those
 
     def prepare(self, items: Items) -> None:
         super().prepare(items)
         if self.kind in ("precision", "recall", "f1") and items.positive is None:
             raise bad(f"`{self.kind}` is about one label", f"Name it with `positive`, or use `macro_{self.kind}`.")
-        occurrences = np.bincount(items.numbers["truth"][0].astype(int), minlength=len(self._labels))
-        self._unused = (occurrences == 0) & items.labels_listed
+        if self.labels and not self.kind.startswith(("macro", "micro", "weighted")):
+            raise bad(f"`{self.kind}` takes no `labels`", "Use a macro, micro or weighted average.")
+        for label in set(self.labels or ()).difference(self._labels):
+            raise bad(f"{quote(label)} is none of the task's labels", suggest(label, self._labels))
+        self._included = np.isin(self._labels, self.labels or self._labels)
+        self._unused = ((self._occurrences(items) == 0) & items.labels_listed)[self._included]
+
+    def _occurrences(self, items: Items) -> Array:
+        return np.bincount(items.numbers["truth"][0].astype(int), minlength=len(self._labels))
+
+    def _tallier(self, rows: Array) -> Callable[[Array], Tally]:
+        return tallier(rows, len(self._labels))
+
+    def _chosen(self, tally: Tally) -> Tally:
+        return Tally(*(counts[..., self._included] for counts in tally)) if self.labels else tally
+
+    @property
+    def signature(self) -> str:
+        return signature(super().signature, over=",".join(sorted(self.labels)) if self.labels else None)
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -104,8 +133,8 @@ class FromTally(LabelMetric):
         return np.stack([items.numbers["truth"], items.numbers["answer"]], axis=-1)
 
     def scorer(self, rows: Array) -> Scorer:
-        tally = tallier(rows, len(self._labels))
-        return lambda weights: self._value(tally(weights))[..., None]
+        tally = self._tallier(rows)
+        return lambda weights: self._value(self._chosen(tally(weights)))[..., None]
 
     def _value(self, tally: Tally) -> Array:
         average, _, what = self.kind.rpartition("_")
@@ -137,7 +166,7 @@ class FromTally(LabelMetric):
         if not self.kind.startswith(("macro", "balanced")):
             return None
         hits, predicted, actual = (
-            counts[0] for counts in tallier(rows, len(self._labels))(np.ones((1, rows.shape[1])))
+            counts[0] for counts in self._chosen(self._tallier(rows)(np.ones((1, rows.shape[1]))))
         )
         what = self.kind.rpartition("_")[2]
         sizes = {"precision": predicted, "f1": (predicted + actual) / 2}.get(what, actual)

@@ -1,4 +1,4 @@
-"""Human judgments as metrics."""
+"""Imported judgments as metrics."""
 
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -21,7 +21,7 @@ from harness.stats.fit import Fit
 class Rating(Numeric):
     """Reads `items.ratings`. It is listed by its name, and its options are its source's."""
 
-    level: str = "interval"  # of the raters' agreement
+    level: str = "interval"  # of the raters' agreement; "" where another metric reports it
 
     @property
     def task_file_entry(self) -> str:
@@ -92,6 +92,16 @@ class Mqm(Loss, MeanRating):
         return signature(self.name, **{error: f"{weight:g}" for error, weight in self.weights.items()})
 
 
+class WinRate(MeanRating):
+    against: str = ""
+    level: str = ""
+    ends: tuple[float, float] | None = (0, 1)
+
+    @property
+    def signature(self) -> str:
+        return signature(self.name, against=self.against, tie="half")
+
+
 class Preference(Rating):
     """Bradley–Terry on the Elo scale. Rows: the model's share of the wins on the item, and the item's position."""
 
@@ -150,6 +160,7 @@ class Preference(Rating):
 RATINGS: dict[str, tuple[type[Rating], str, str, str]] = {
     "scores": (MeanRating, "human.CRITERION", "its scale", "Only people can tell; from scores in `ratings`"),
     "votes": (Preference, "human.preference", "Elo", "Raters chose between two answers"),
+    "wins": (WinRate, "human.win_rate", "0–1", "Votes with `against`: how often each model beats that one"),
     "mqm": (Mqm, "human.mqm", "0 and up", "Translators marked errors"),
 }
 
@@ -157,12 +168,18 @@ RATINGS: dict[str, tuple[type[Rating], str, str, str]] = {
 def rating_metric(rated: Rated) -> Rating:
     options: dict[str, Any] = {}
     if criterion := rated.criterion:
-        options = {"ends": criterion.ends, "higher": criterion.higher_is_better, "level": criterion.level}
+        options = {
+            "ends": None if criterion.scale == "z" else criterion.ends,
+            "higher": criterion.higher_is_better,
+            "level": criterion.level,
+        }
         options["standardized"] = rated.source.standardize is not None
     if rated.source.weights:
         options["weights"] = mqm.weights_of(rated.source)
-    if rated.source.sides == "shuffled":
+    if rated.kind == "wins":
+        options["against"] = rated.source.against
+    elif rated.source.sides == "shuffled":
         options["sided"] = False
-    metric = RATINGS[rated.source.kind][0](name=rated.name, **options)
-    metric.bind(rated.source.kind, Context())
+    metric = RATINGS[rated.kind][0](name=rated.name, **options)
+    metric.bind(rated.kind, Context())
     return metric

@@ -36,6 +36,14 @@ class Loss(Metric):
         return NOT_NEGATIVE
 
 
+class Share(Metric):
+    """Runs from 0 to 1."""
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return (0.0, 1.0)
+
+
 class Additive(Metric):
     """A function of the weighted sum of the rows."""
 
@@ -119,6 +127,9 @@ class Remote(Metric):
     @abstractmethod
     def ask(self, items: Items, cache: Cache, advance: Callable[[int], None]) -> Array:
         """Rows, calling `advance(pairs)` as they are done."""
+
+    def requests_to_send(self, items: Items, cache: Cache) -> int:
+        return len(items.models) * len(items)
 
     def measure(self, items: Items) -> Array:
         return self.ask(items, Cache(enabled=False), lambda pairs: None)

@@ -7,6 +7,7 @@ import re
 import ssl
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,12 +15,14 @@ from urllib.parse import parse_qsl, quote_plus, urlsplit
 
 from harness.config.endpoint import HIDDEN, Endpoint
 from harness.core.errors import bad
+from harness.text.chat import Messages
 from harness.text.cleaning import repair
 from harness.text.replies import ABORTED, choice_text, tokens_used
 
-Messages = list[dict[str, Any]]
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")  # never reached through a proxy
 _HOPELESS_STATUSES = (401, 402, 403, 404, 405, 407)
+_REFUSALS, _STRUCTURED = (400, 415, 422, 500, 501), "response_format"
+_SEEDS = ("seed", "random_seed")
 _NO_QUOTA = re.compile(r"insufficient_quota|per ?day|limit: 0\b|billing_(?:hard_limit|not_active)", re.I)
 _SHORTEST_SECRET = 8  # local servers take keys such as "x", which ordinary text is full of
 _LIKE_A_KEY = re.compile(r"(?=.*[0-9])[!-~]{12,}")
@@ -48,6 +51,7 @@ class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.refused: set[str] = set()  # wishes that the server would not have
+        self._structured = False  # it has taken that wish
         self.stopping = False  # no further attempt begins
         key = self._variable(endpoint.api_key_env, "api_key_env") if endpoint.api_key_env else ""
         headers = {name.lower(): self._variable(each, "headers_env") for name, each in endpoint.headers_env.items()}
@@ -108,23 +112,32 @@ class Client:
             response.headers["x-should-retry"] = "false"
         return response
 
-    async def ask(self, messages: Messages, **wishes: Any) -> Reply | Failure:
-        """`wishes` are settings to do without if the server refuses them."""
+    async def ask(self, messages: Messages, repeat: int = 0, **wishes: Any) -> Reply | Failure:
+        """`wishes` are settings to do without if the server refuses them. Each `repeat` has its own seed."""
         import openai
 
         settings = self.endpoint.body
+        settings = settings | {
+            name: seed + repeat for name in _SEEDS if type(seed := settings.get(name)) is int and seed >= 0
+        }
         wishes = {name: wish for name, wish in wishes.items() if name not in self.refused and name not in settings}
         try:
             body = {"messages": messages, "model": self.endpoint.model} | wishes | settings
             text = await self._client.post("/chat/completions", cast_to=str, body=body)
         except openai.APIStatusError as error:
             said = error.response.text
-            if error.status_code in (400, 422) and (named := {name for name in wishes if name in said.lower()}):
+            if error.status_code in _REFUSALS and (named := _named(wishes, said)):
                 self.refused |= named
-                return await self.ask(messages, **wishes)
+                return await self.ask(messages, repeat, **wishes)
+            # Servers have many ways to say that they lack structured output, and one way to show it.
+            if error.status_code in _REFUSALS and wishes.pop(_STRUCTURED, None) and not self._structured:
+                if isinstance(reply := await self.ask(messages, repeat, **wishes), Reply) and not self._structured:
+                    self.refused.add(_STRUCTURED)
+                return reply
             return Failure(f"HTTP {error.status_code}: {self._words(said)}", _is_hopeless(error.response))
         except openai.APIConnectionError as error:
             return self._no_reply(error)
+        self._structured |= _STRUCTURED in wishes
         try:
             return self._reply(json.loads(text), self._latencies[asyncio.current_task()])
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError):
@@ -166,6 +179,11 @@ class Client:
         """What a server says of an error, where it may echo any part of the request."""
         text = _without(self.endpoint.hidden, _without(self._keys, _message(said), "[key]"), HIDDEN)
         return " ".join(text.split())[:_LONGEST_ERROR]
+
+
+def _named(wishes: Iterable[str], said: str) -> set[str]:
+    """Those that an error complains of. One that echoes the whole request names them all, and so none."""
+    return set() if '"messages"' in said.replace("\\", "") else {name for name in wishes if name in said.lower()}
 
 
 def _message(body: str) -> str:

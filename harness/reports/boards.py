@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from harness.core.display import digits_for, figure
+from harness.core.ratings import JUDGED
 from harness.reports.tables import Cell, ModelCell, Number, PValue, Rank, ReportTable, ScoreCell
 from harness.reports.voice import Voice
-from harness.results.records import Comparison, Interval, OverallScore, Score, SliceScore, TaskResult
+from harness.results.records import Comparison, Interval, MetricInfo, OverallScore, Score, SliceScore, TaskResult
 from harness.results.stored import Stored
 from harness.stats import ALPHA
 
@@ -40,7 +41,9 @@ def model_cell(model: str, results: Stored, say: Voice) -> ModelCell:
     return ModelCell(model, say("baseline") if model == results.result.baseline else "")
 
 
-def about_task(type: str, items: int, groups: int, say: Voice) -> str:
+def about_task(type: str, metrics: Iterable[str], items: int, groups: int, say: Voice) -> str:
+    if all(name.startswith(JUDGED) for name in metrics):
+        type = "judged"
     return say(
         "about_task" if groups == items else "about_grouped_task", type=say.type(type), items=items, groups=groups
     )
@@ -144,11 +147,13 @@ def slice_tables(task: TaskResult, say: Voice, most: int | None = None) -> Itera
         yield ReportTable(say("slices", column=column), columns, rows, caption, 1, lower)
 
 
-def verdict_of(row: Comparison, sign: int, p: float, say: Voice) -> str:
+def verdict_of(row: Comparison, about: MetricInfo, p: float, say: Voice) -> str:
     if row.low is None and row.differing:
         return say("no_verdict")
     if p < ALPHA:
-        verdict = say("better", model=row.a if sign * row.difference > 0 else row.b)
+        verdict = say(
+            "better" if about.directed else "higher", model=row.a if about.sign * row.difference > 0 else row.b
+        )
     else:
         verdict = say("identical" if row.differing == 0 else "not_shown")
     return verdict if row.basis == "paired" else say(f"on_{row.basis}", verdict=verdict)
@@ -161,7 +166,7 @@ def pairs_table(task: TaskResult, comparisons: list[Comparison], say: Voice) -> 
             say.metric(row.metric), row.a, row.b,
             difference_of(row, digits[row.metric]),
             PValue(row.p), PValue(row.p_adjusted),
-            verdict_of(row, task.metrics[row.metric].sign, row.p_adjusted, say),
+            verdict_of(row, task.metrics[row.metric], row.p_adjusted, say),
         ]
         for row in comparisons
     ]  # fmt: skip

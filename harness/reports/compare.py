@@ -30,7 +30,7 @@ def _differences(pair: HeadToHead, say: Voice) -> ReportTable:
             outcome = [
                 difference_of(row, digits),
                 PValue(row.p),
-                verdict_of(row, task.metrics[metric].sign, row.p, say),
+                verdict_of(row, task.metrics[metric], row.p, say),
             ]
         record = "-".join(map(str, pair.records[metric])) if metric in pair.records else ""
         values = [Number(task.value(metric, model), digits) for model in (pair.a, pair.b)]
@@ -53,7 +53,7 @@ def _examples(pair: HeadToHead, say: Voice, count: int) -> list[ReportTable]:
             lines: list[list[Cell]] = [[label, "", shorten(text, _LONGEST_TEXT)] for label, text in texts if text]
             for model in map(items.models.index, (pair.a, pair.b)):
                 score = Number(items.scores[metric][model, item], digits_of(pair.task, metric))
-                output = items.outputs[model][item] if items.outputs else None
+                output = items.shown_output(model, item)
                 lines.append([items.models[model], score, shorten(output or "", _LONGEST_TEXT)])
             rows += [["" if index else items.ids[item], *line] for index, line in enumerate(lines)]
         title = say("compare_ahead", model=leader, metric=say.metric(pair.task.metrics[metric].item_score or metric))

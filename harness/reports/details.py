@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from harness.core.display import digits_for
+from harness.core.ratings import COMMENT, HUMAN
 from harness.reports.boards import largest, model_order, score_of, with_remainder
 from harness.reports.tables import Cell, Number, ReportTable
 from harness.reports.voice import Voice
@@ -46,19 +47,24 @@ def _limited(table: ReportTable, most: int | None, say: Voice) -> ReportTable:
 
 def label_tables(task: TaskResult, say: Voice, most: int | None = None) -> Iterator[ReportTable]:
     measures = ("precision", "recall", "f1")
-    if task.label_analysis:
+    if analysis := task.label_analysis:
+        title, part = ("fields", "field") if analysis.fields else ("classes", "label")
+        names = {UNPARSED: say(f"other_{part}s")}
         rows: list[list[Cell]] = [
-            [model, label, *(Number(each, 3) for each in (own.precision, own.recall, own.f1)), Number(own.support)]
+            [
+                model,
+                names.get(label, label),
+                *(Number(each, 3) for each in (own.precision, own.recall, own.f1)),
+                Number(own.support),
+            ]
             for model in model_order(task)
-            for label, own in task.label_analysis.classes[model].items()
+            # Without a matrix, this is where failures show, so they come first.
+            for label, own in sorted(
+                analysis.classes[model].items(), key=lambda each: 0 if analysis.confusion else each[1].f1 or 0
+            )
         ]
-        yield _limited(
-            ReportTable(
-                say("classes"), [say("model"), say("label"), *map(say.metric, measures), say("support")], rows, keys=2
-            ),
-            most,
-            say,
-        )
+        columns = [say("model"), say(part), *map(say.metric, measures), say("support")]
+        yield _limited(ReportTable(say(title), columns, rows, keys=2), most, say)
     if task.curve_analysis and task.curve_analysis.thresholds:
         place = {model: index for index, model in enumerate(model_order(task))}
         rows = [
@@ -92,7 +98,10 @@ def rating_tables(task: TaskResult, say: Voice, most: int | None = None) -> Iter
             *(say.metric(method).capitalize() for method in CORRELATIONS[:2]),
             say("kendall"),
         ]
-        yield ReportTable(say("correlations"), columns, rows, say("correlations_key"), 3)
+        by_people = any(row.criterion.startswith(HUMAN) for row in task.correlations)
+        yield ReportTable(
+            say("correlations" if by_people else "correlations_judged"), columns, rows, say("correlations_key"), 3
+        )
     if task.agreement:
         yield agreement_table(task, say)
     raters = [(name, rater, own) for name, about in task.agreement.items() for rater, own in about.raters.items()]
@@ -110,6 +119,20 @@ def rating_tables(task: TaskResult, say: Voice, most: int | None = None) -> Iter
             ),
             most,
             say,
+        )
+
+
+def comment_tables(results: Stored, name: str, say: Voice, most: int | None = None) -> Iterator[ReportTable]:
+    if say.quotes_texts and any(own.get("comments") for own in results.result.tasks[name].counts.values()):
+        items = results.items[name]
+        rows: list[list[Cell]] = [
+            [id, model, comment]
+            for id, comments in zip(items.ids, zip(*items.reasons[COMMENT], strict=True), strict=True)
+            for model, comment in zip(items.models, comments, strict=True)
+            if comment
+        ]
+        yield _limited(
+            ReportTable(say("comments"), [say("item"), say("model"), say("comment")], rows, keys=3), most, say
         )
 
 

@@ -23,7 +23,11 @@ def task_section(results: Stored, name: str, say: Voice) -> Section:
     board = boards.task_board(results, task, say)
     sentences = [*filter(None, [task.description]), *say.notes(task.findings)]
     return Section(
-        name, boards.about_task(task.type, task.items, task.groups, say), sentences, [board], say.notes(task.notices)
+        name,
+        boards.about_task(task.type, task.metrics, task.items, task.groups, say),
+        sentences,
+        [board],
+        say.notes(task.notices),
     )
 
 
@@ -49,10 +53,11 @@ def whole(results: Stored, say: Voice, *, everything: bool = False) -> list[Sect
     for name, task in results.result.tasks.items():
         sections.append(section := task_section(results, name, say))
         section.tables += boards.slice_tables(task, say, None if everything else MOST_SLICES)
-        if task.label_analysis:
+        if task.label_analysis and task.label_analysis.confusion:
             models = boards.model_order(task)[: None if everything else MOST_MODELS_DRAWN]
             section.tables += [details.confusion_table(task.label_analysis, model, say) for model in models]
         section.tables += [*details.label_tables(task, say, most), *details.rating_tables(task, say, most)]
+        section.tables += details.comment_tables(results, name, say, most)
         section.tables += details.method_tables(task, say, most)
         if everything and task.comparisons:
             section.tables.append(boards.pairs_table(task, task.comparisons, say))

@@ -5,6 +5,7 @@ from typing import Any
 
 from harness.config.fields import as_list
 from harness.core.messages import Note, catalogue, say, wording
+from harness.core.ratings import JUDGED
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Voice:
     def note(self, stored: Note) -> str:
         if not self.quotes_texts and (private := f"{stored.key}_private") in catalogue():
             stored = replace(stored, key=private)
+        if str(stored.args.get("criterion")).startswith(JUDGED) and (judged := f"{stored.key}_judged") in catalogue():
+            stored = replace(stored, key=judged)
         named = {
             kind: [self._named(kind, each) for each in as_list(stored.args[kind])]
             for kind in ("metric", "level")

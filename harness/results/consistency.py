@@ -59,7 +59,9 @@ def _board_names(task: TaskResult) -> Iterator[_Names]:
 def _analysis_names(task: TaskResult) -> Iterator[_Names]:
     labels = task.label_analysis.labels if task.label_analysis else []
     if task.label_analysis:
-        yield from _grid("confusion", task.label_analysis.confusion, task.scores, labels)
+        yield from _grid(
+            "confusion", task.label_analysis.confusion, task.label_analysis.confusion and task.scores, labels
+        )
         yield from _grid("classes", task.label_analysis.classes, task.scores, labels)
     if task.curve_analysis:
         drawn = {label for own in task.curve_analysis.curves.values() for label in own}

@@ -1,5 +1,6 @@
 """items.parquet: a row for each task, item and model."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -13,7 +14,7 @@ from harness.core.errors import bad
 from harness.results.records import RunResult
 
 _ITEM_COLUMNS = ("id", "group", "input", "references")
-_SLICE, _REASON, _RAW = "slice.", "reason.", "output.raw"
+_SLICE, _REASON, _RAW, _SAMPLES = "slice.", "reason.", "output.raw", "output.samples"
 _COLUMNS = ("task", "id", "model", "group", "input", "references", "output")
 MARK = b"harness.run"
 _MOST_ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 50_000, 2**25
@@ -31,11 +32,24 @@ class TaskItems:
     slices: dict[str, list[str]] = field(default_factory=dict)
     reasons: Mapping[str, Sequence[Sequence[str | None]]] = field(default_factory=dict)  # of judges
     raw: Sequence[Sequence[str | None]] | None = None  # an output as it came, where it was scored as something else
+    samples: Sequence[Sequence[str | None]] | None = None  # as JSON, where there are several. `outputs` has the first
+
+    def shown_output(self, model: int, item: int) -> str | None:
+        """With all its samples, since its scores are theirs."""
+        if self.samples and (own := self.samples[model][item]):
+            return "\n".join(f"[{each['sample']}] {each['output']}" for each in json.loads(own))
+        return self.outputs[model][item] if self.outputs else None
+
+    @property
+    def further_texts(self) -> dict[str, Sequence[Sequence[str | None]]]:
+        """By column."""
+        named = {_REASON + name: own for name, own in self.reasons.items()} | {_RAW: self.raw, _SAMPLES: self.samples}
+        return {column: own for column, own in named.items() if own}
 
 
 def is_reserved(name: str) -> bool:
     """Whether a metric of this name could not have its own column."""
-    return name in (*_COLUMNS, _RAW) or name.startswith((_SLICE, _REASON))
+    return name in (*_COLUMNS, _RAW, _SAMPLES) or name.startswith((_SLICE, _REASON))
 
 
 def write_items(path: Path, tasks: Mapping[str, TaskItems], run_id: str) -> None:
@@ -47,7 +61,7 @@ def write_items(path: Path, tasks: Mapping[str, TaskItems], run_id: str) -> None
     types = dict.fromkeys(_COLUMNS, repeated) | {"references": pa.large_list(repeated), "output": text}
     for items in tasks.values():
         types |= {_SLICE + name: repeated for name in items.slices} | dict.fromkeys(items.scores, pa.float64())
-        types |= {_REASON + name: text for name in items.reasons} | ({_RAW: text} if items.raw else {})
+        types |= dict.fromkeys(items.further_texts, text)
     schema = pa.schema(types)
     # Without Arrow's own schema in the file, readers see plain text where it was handed over as a dictionary.
     with pq.ParquetWriter(path, schema, compression="zstd", write_statistics=False, store_schema=False) as writer:
@@ -65,6 +79,8 @@ def _batches(name: str, items: TaskItems) -> Iterator[dict[str, Any]]:
     held = np.full((len(items.models), len(items.ids)), items.outputs is not None)
     for scores in items.scores.values():
         held |= ~np.isnan(scores)
+    for reasons in items.reasons.values():
+        held |= np.array([list(map(bool, own)) for own in reasons])
     all_items, all_models = np.nonzero(held.T)
     # Every model's row repeats the item's texts, which may be whole documents.
     repeated = sum(map(len, chain(items.inputs, *items.references))) // len(items.ids)
@@ -76,8 +92,7 @@ def _batches(name: str, items: TaskItems) -> Iterator[dict[str, Any]]:
         pairs = list(zip(models.tolist(), rows.tolist(), strict=True))
         by_item = {"id": items.ids, "group": items.groups, "input": items.inputs}
         by_item |= {_SLICE + key: values for key, values in items.slices.items()}
-        by_pair = {_REASON + key: values for key, values in items.reasons.items()}
-        by_pair |= {key: values for key, values in (("output", items.outputs), (_RAW, items.raw)) if values}
+        by_pair = items.further_texts | ({"output": items.outputs} if items.outputs else {})
         yield {
             "task": picked_texts([name], np.zeros(len(rows))),
             "model": picked_texts(items.models, models),
@@ -154,7 +169,9 @@ def _task_items(models: list[str], items: list[int], cells: dict[str, list[Any]]
     def under(prefix: str) -> dict[str, list[Any]]:
         return {key.removeprefix(prefix): filled.pop(key) for key in list(filled) if key.startswith(prefix)}
 
-    outputs, raw = (spread(filled.pop(key)).tolist() if key in filled else None for key in ("output", _RAW))
+    outputs, raw, samples = (
+        spread(filled.pop(key)).tolist() if key in filled else None for key in ("output", _RAW, _SAMPLES)
+    )
     slices, reasons = under(_SLICE), {judge: spread(own).tolist() for judge, own in under(_REASON).items()}
     scores = {key: spread(values, float) for key, values in filled.items()}
-    return TaskItems(ids, models, groups, inputs, references, outputs, scores, slices, reasons, raw)
+    return TaskItems(ids, models, groups, inputs, references, outputs, scores, slices, reasons, raw, samples)

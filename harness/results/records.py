@@ -92,6 +92,7 @@ class MetricInfo:
     unit: str = ""  # "money" stands for the run's currency
     item_score: str = ""  # what one item's score is called, where the metric's own name would mislead
     sampled: bool = False  # only some items are meant to have a score
+    directed: bool = True  # false where neither end is better
 
     @property
     def sign(self) -> int:
@@ -163,8 +164,9 @@ class ClassScores:
 class LabelAnalysis:
     labels: list[str]
     positive: str | None
-    confusion: dict[str, dict[str, dict[str, int]]]  # by model, true label and answer
+    confusion: dict[str, dict[str, dict[str, int]]]  # by model, true label and answer; empty for sets
     classes: dict[str, dict[str, ClassScores]]  # by model and label
+    fields: bool = False  # the labels are the fields of records
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """What a task's `type` decides."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from typing import Any
 
 from harness.config.task import TaskConfig
+from harness.data.pairing.fields import Wanted
 from harness.data.pairing.paired import Paired
 from harness.data.pairing.reading import Reading
 from harness.data.ratings.gather import Rated
@@ -14,7 +16,7 @@ from harness.results.records import TaskResult
 
 ITEM_SOURCES = ("references", "outputs", "inputs", "metadata", "ratings")
 # The keys of a task file that only some types take.
-OPTIONAL_KEYS = (*ITEM_SOURCES, "outcomes", "users", "labels", "positive", "thresholds")
+OPTIONAL_KEYS = (*ITEM_SOURCES, "outcomes", "users", "labels", "positive", "thresholds", "no_answer", "lists")
 
 
 class TaskType:
@@ -24,6 +26,10 @@ class TaskType:
     needed_keys: tuple[str, ...] = ("references", "outputs")
     taken_keys: tuple[str, ...] = ITEM_SOURCES  # among OPTIONAL_KEYS
     reading: type[Reading] = Reading
+    own_metrics: Mapping[str, str] = {}  # its versions of the catalogue's metrics, as MODULE:CLASS
+
+    def defaults_for(self, task_file: Mapping[str, Any]) -> tuple[str, ...]:
+        return self.default_metrics
 
     def suits(self, metric: type[Metric]) -> bool:
         return metric.needs_answers is None or metric.needs_answers in self.offers
@@ -33,7 +39,7 @@ class TaskType:
         return ""
 
     def pair(
-        self, config: TaskConfig, reader: Reader, columns: Mapping[str, tuple[float, float]], fields: Collection[str]
+        self, config: TaskConfig, reader: Reader, columns: Mapping[str, tuple[float, float]], fields: Wanted
     ) -> tuple[Paired, list[Rated]]:
         return pair_outputs_and_ratings(config, reader, self.reading, columns, fields)
 

@@ -1,9 +1,10 @@
 """Tasks whose answers are labels."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import ClassVar
 
 import numpy as np
 
@@ -34,6 +35,7 @@ from harness.metrics.base import Context
 from harness.metrics.classification import scored_labels
 from harness.results.records import TaskResult
 from harness.task_types.base import ITEM_SOURCES, TaskType
+from harness.text.find_choice import ChoiceFinder
 from harness.text.labels import LabelMatcher, distinct_labels
 from harness.text.shifts import find_label_shift
 
@@ -45,12 +47,13 @@ class LabelReading(Reading):
     _truth: Array | None = None  # until the references have been read without a fault
     _probabilities: dict[str, Array] = field(default_factory=dict)
 
+    finds: ClassVar[tuple[str, ...]] = ("number", "choice")
+
     def read_references(self) -> None:
         config, texts = self.config, self.single_references()
         found = distinct_labels(texts[item] for item in self.test.kept)
-        self._matcher = matcher = LabelMatcher(
-            _with_codes(config.labels or {label: [] for label in found}, self.references)
-        )
+        self._spellings = _with_codes(config.labels or {label: [] for label in found}, self.references)
+        self._matcher = matcher = LabelMatcher(self._spellings)
         if len(matcher.labels) > limits.LABELS:
             cause = f"there are {len(matcher.labels):,} labels; the limit is {limits.LABELS:,}"
             raise bad(cause, "For free-form answers, use `type: generation` with exact_match.", self.references[0].name)
@@ -65,6 +68,17 @@ class LabelReading(Reading):
             remedy = suggest(str(config.positive), matcher.labels)
             raise bad(f"`positive` is {quote(config.positive)}, which is no label", remedy)
         self._truth = truth
+
+    def find_answers(self, outputs: list[str]) -> list[str]:
+        """An output in which none is found stays as it is, and matches no label."""
+        return (
+            [found or text for found, text in zip(super().find_answers(outputs), outputs, strict=True)]
+            if self.config.answer
+            else outputs
+        )
+
+    def finder(self) -> Callable[[str], str | None] | None:
+        return ChoiceFinder(self._spellings) if self.config.answer == "choice" else super().finder()
 
     def _codes(self, texts: list[str]) -> Array:
         codes = {text: self._matcher.match(text) for text in set(texts)}
@@ -87,7 +101,7 @@ class LabelReading(Reading):
             else:
                 columns.append(self.answers_in(table))
         if any(chance is not None for chance in chances):
-            self._probabilities[model.name] = model.gather_numbers(chances)
+            self._probabilities[model.key] = model.gather_numbers(chances)
         return columns
 
     def parse(self, models: list[ModelOutputs], outputs: Outputs) -> tuple[dict[str, Array], Array]:
@@ -111,7 +125,7 @@ class LabelReading(Reading):
         shifts = (
             (model, find_label_shift(given[kept], self._truth[kept]))
             for model, given in zip(models, self._given, strict=True)
-            if by_line or any(part.positional for part in model.parts)
+            if not model.slot and (by_line or any(part.positional for part in model.parts))
         )
         report_shifts(self.config, self.test, shifts)
         if not unparsed.any():
@@ -121,7 +135,7 @@ class LabelReading(Reading):
             cause = (
                 f"no output matches a label ({listing(self._matcher.labels)}); the commonest are {', '.join(commonest)}"
             )
-            remedy = "Pick the answer out with `extract`, or list other spellings under `labels`."
+            remedy = "Find the label in longer text with `answer: choice`, or list other spellings under `labels`."
             raise bad(cause, remedy, models[0].parts[0].table.name)
         self.test.notices.append(note("unparsed", count=int(unparsed.sum()), examples=commonest))
 
@@ -182,6 +196,8 @@ class Classification(TaskType):
             board,
             notices=notices,
             trivial=trivial_scores(task, "labels", commonest, {"answer": frequency.argmax(), "probability": undecided}),
-            label_analysis=None if only_ranked else analyse_labels(items),
-            curve_analysis=analyse_curves(items, task.config.thresholds) if "probability" in items.numbers else None,
+            label_analysis=None if only_ranked else analyse_labels(task.paired.each_model()),
+            curve_analysis=analyse_curves(task.paired.each_model(), task.config.thresholds)
+            if "probability" in items.numbers
+            else None,
         )

@@ -1,10 +1,11 @@
 """A trial, in which each model met its own users."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from harness.config.task import TaskConfig
 from harness.core.errors import bad
 from harness.core.messages import note
+from harness.data.pairing.fields import Wanted
 from harness.data.pairing.paired import Paired
 from harness.data.pairing.trial import pair_trial
 from harness.data.ratings.gather import Rated
@@ -21,7 +22,7 @@ class Outcomes(TaskType):
     taken_keys = ("outcomes", "users")
 
     def pair(
-        self, config: TaskConfig, reader: Reader, columns: Mapping[str, tuple[float, float]], fields: Collection[str]
+        self, config: TaskConfig, reader: Reader, columns: Mapping[str, tuple[float, float]], fields: Wanted
     ) -> tuple[Paired, list[Rated]]:
         return pair_trial(config, reader), []
 

@@ -21,8 +21,10 @@ _SCATTER_POINTS = 300
 
 class NumberReading(Reading):
     unparsed_is_missing: ClassVar[str] = "is no number"
+    finds: ClassVar[tuple[str, ...]] = ("number",)
 
     def read_references(self) -> None:
+        super().read_references()
         texts = self.single_references()
         try:
             self._truth = _numbers(texts, self.references)
@@ -33,7 +35,7 @@ class NumberReading(Reading):
         )
 
     def parse(self, models: list[ModelOutputs], outputs: Outputs) -> tuple[dict[str, Array], Array]:
-        given = np.stack([_answered_numbers(model, outputs[model.name]) for model in models])
+        given = np.stack([_answered_numbers(model, outputs[model.key]) for model in models])
         return {"answer": given, "truth": np.broadcast_to(self._truth, given.shape)}, np.isnan(given)
 
 

@@ -1,5 +1,6 @@
 """Picking an answer out of an output with the user's regex."""
 
+import math
 import unicodedata
 from functools import cache
 from typing import Any
@@ -16,7 +17,7 @@ def _plain_forms() -> dict[int, str]:
 
 
 class Extractor:
-    def __init__(self, pattern: str, *, any_width: bool) -> None:
+    def __init__(self, pattern: str, *, any_width: bool = False) -> None:
         import regex  # unlike re, it can be told to stop
 
         self._pattern, self._any_width = regex.compile(pattern), any_width
@@ -37,8 +38,18 @@ class Extractor:
         spans = [span for span in map(match.span, range(1, self._pattern.groups + 1) or [0]) if span[0] >= 0]
         return next((text[start:stop] for start, stop in spans if stop > start), "" if spans else None)
 
+    def finds(self, text: str) -> float:
+        """1 or 0, and NaN where it gave up."""
+        try:
+            return self._pattern.search(text, timeout=self._seconds(text)) is not None
+        except TimeoutError:
+            self.gave_up += 1
+            return math.nan
+
+    def _seconds(self, text: str) -> float:
+        return (_PATIENT if self.gave_up < _PATIENCE else _CURT) + _PER_CHARACTER * len(text)
+
     def _last_match(self, text: str) -> Any:
-        seconds = (_PATIENT if self.gave_up < _PATIENCE else _CURT) + _PER_CHARACTER * len(text)
         # A pattern such as (.*) also matches nothing at the very end, which is not the answer.
-        matches = [match for match in self._pattern.finditer(text, timeout=seconds) if match[0]]
+        matches = [match for match in self._pattern.finditer(text, timeout=self._seconds(text)) if match[0]]
         return matches[-1] if matches else None

@@ -4,30 +4,77 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from math import nan
+from math import isnan, nan
 from typing import Any
 
+from harness.text.announcements import plain
 from harness.text.cleaning import repair
+from harness.text.decoration import without_decoration
 from harness.text.numbers import read_numbers
 from harness.text.reasoning import drop_reasoning
 
 _OPENING = re.compile(r'\{\s*"')
 _WORD = re.compile(r"\w")
+_SCORE = r"(?<![0-9.,/~〜-])(?P<score>-?[0-9]{1,4}(?:\.[0-9]{1,4})?)(?![0-9]|[.,~〜-][0-9])"
+_TOP = r"(?:点? ?(?:/|out of) ?(?P<top>[0-9]{1,4})(?![0-9/]))"
+_NAMED = r"(?:(?i:score|rating|grade)|点数|得点|評点|評価|採点|スコア|結果)[*】]*+(?: ?:| is|は|】)[\s*\[「]*+"
+_OVERALL = r"(?:(?i:overall|final|total) ?|総合|最終|合計)"
+_NO_GRADE = r"(?! ?(?:点?(?:満点|中|を?減点|を?加点|引|を引|の減点|が|あり|目|以[上下])|つ|[%a-zA-Z]{1}(?<!\s.)))"
+# From the plainest on.
+_FORMS = [
+    re.compile(rf"\[\[ ?{_SCORE}{_TOP}? ?\]\]"),
+    re.compile(rf"{_OVERALL}(?:{_NAMED}|[*]*: ?){_SCORE}{_TOP}?{_NO_GRADE}"),
+    re.compile(rf"(?:^|(?<=[.。!] )|(?<=。)|(?<=\n))[#*【 ]*+(?:My )?{_NAMED}{_SCORE}{_TOP}?{_NO_GRADE}"),
+    re.compile(rf"{_SCORE}(?:{_TOP}|(?=点)){_NO_GRADE}点?(?:です)?"),
+]
+_BRACKETED = re.compile(r"\[\[ ?([ABCabc]|[AB](?:>>?|=)[AB]|(?i:tie)) ?\]\]")
+_SHARES = {
+    **dict.fromkeys(("a", "a>b", "a>>b"), 1.0),
+    **dict.fromkeys(("b", "b>a", "b>>a"), 0.0),
+    **dict.fromkeys(("c", "tie", "a=b", "b=a", "引き分け"), 0.5),
+}
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.S)
 
 
-def read_verdict(reply: str, ends: tuple[float, float], case: str = "") -> tuple[float, str]:
-    """The score and its reason; or NaN and the reply, unless it holds exactly one score on the scale."""
+def read_verdict(reply: str, ends: tuple[float, float], case: str = "", *, cut_off: bool = False) -> tuple[float, str]:
+    """The score and its reason; or NaN and the reply, unless its plainest form holds exactly one score on the scale."""
     answer = drop_reasoning(reply).strip()
-    verdicts = {} if "{" in answer else {answer: ""}  # a bare number is a verdict too
-    for found in _own_objects(answer, case):
-        if isinstance(found.get("score"), str):
-            verdicts[found["score"]] = repair(str(found.get("reason") or ""))
+    verdicts = _in_objects(answer, "score", case)
+    if not verdicts and not _OPENING.search(answer):
+        text = plain(answer)
+        forms = _FORMS[:1] if cut_off else _FORMS  # a reply that goes on may grade parts first
+        found = next(filter(None, (_final(form, text, case) for form in forms)), [])
+        verdicts = {each["score"] if float(each["top"] or ends[1]) == ends[1] else "": repair(answer) for each in found}
+        if not cut_off and not isnan(read_numbers([answer])[answer]):
+            verdicts = {answer: ""}
     if len(verdicts) == 1:
         ((spelt, reason),) = verdicts.items()
         if ends[0] <= (score := read_numbers([spelt])[spelt]) <= ends[1]:
             return score, reason
     return nan, reply
+
+
+def read_winner(reply: str, case: str = "") -> tuple[float, str]:
+    """The first output's share of the win, and the reason; or NaN and the reply."""
+    answer = drop_reasoning(reply).strip()
+    verdicts = _in_objects(answer, "winner", case)
+    verdicts = verdicts or {each[1]: repair(answer) for each in _final(_BRACKETED, plain(answer), case)} or {answer: ""}
+    shares = {_SHARES.get(without_decoration(word).casefold().removeprefix("output_"), nan) for word in verdicts}
+    share = shares.pop() if len(shares) == 1 else nan
+    return share, reply if isnan(share) else next(iter(verdicts.values()))
+
+
+def _in_objects(answer: str, key: str, case: str) -> dict[str, str]:
+    """Each verdict, with its reason."""
+    found = (each for each in _own_objects(answer, case) if isinstance(each.get(key), str))
+    return {each[key]: repair(str(each.get("reason") or "")) for each in found}
+
+
+def _final(form: re.Pattern[str], text: str, case: str) -> list[re.Match[str]]:
+    """Those of its last line, or else all. One that the output holds too counts only at the very end."""
+    found = [each for each in form.finditer(text) if each[0] not in case or not _WORD.search(text, each.end())]
+    last_line = text.rfind("\n")
+    return [each for each in found if each.start() > last_line] or found
 
 
 def _own_objects(answer: str, case: str) -> Iterator[dict[str, Any]]:

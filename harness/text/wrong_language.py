@@ -3,6 +3,8 @@
 A trained detector takes longer to load than a task takes to score.
 """
 
+import re
+
 from harness.core.languages import Language
 
 _SMALL_WORDS = {
@@ -15,6 +17,8 @@ _SMALL_WORDS = {
     "nl": "de het een en van is dat niet op te zijn voor met ik je die er aan ook was we",
 }
 _WORDS = {code: frozenset(words.split()) for code, words in _SMALL_WORDS.items()}
+_CODE = re.compile(r"```[^`]*+```|`[^`\n]*+`|https?://[!-~]++")
+_LATIN_WORD = re.compile(r"[a-z]{2,}")
 _OPENING, _FEWEST_LETTERS, _FEWEST_HAN = 300, 12, 10
 
 
@@ -39,6 +43,21 @@ class LanguageCheck:
             if most >= 2 + len(self._own.intersection(words)) + (not self._own):
                 return True
         return not text.isascii() and self._in_another_script(text)
+
+    def holds(self, text: str) -> bool:
+        """Whether a whole text is in the language. Latin names and code are at home in any; an empty text is not."""
+        text = _CODE.sub("", text) if "`" in text or "://" in text else text
+        if self._language.script == "Latn":
+            written = text.isascii() or self._script.search(text) or self._language.writes(text)
+            return bool(text.strip() and written) and not self(text)
+        own = len(self._script.findall(text))
+        if not own:  # a name in Han letters is Japanese too
+            return (
+                bool(text.strip()) and not _LATIN_WORD.search(text) and not self(text) and self._language.writes(text)
+            )
+        return 2 * own >= len(_LATIN_WORD.findall(text)) and not (
+            12 * own < len(text) and self._language.foreign_sample([text])
+        )
 
     def _in_another_script(self, text: str) -> bool:
         letters = sum(map(str.isalpha, text))

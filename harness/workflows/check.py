@@ -1,8 +1,11 @@
 """What `harness check` prints."""
 
 from harness.analysis.findings import hopeless
+from harness.core.cache import Cache
 from harness.core.display import shorten
 from harness.measuring.task import Task
+from harness.metrics.pooled import unpooled
+from harness.metrics.shapes import Remote
 from harness.reports.boards import about_task
 from harness.reports.tables import Cell, ReportTable, Section
 from harness.reports.voice import Voice
@@ -34,8 +37,13 @@ def _checked(task: Task) -> Section:
         f"Models: {', '.join(items.models)}",
         f"Metrics: {', '.join(metric.name for metric in task.metrics)} (ranked by {task.primary})",
     ]
+    for judge in (each for each in map(unpooled, task.metrics) if isinstance(each, Remote)):
+        count = judge.requests_to_send(paired.every_answer, Cache())
+        sentences.append(f"A run would send {count:,} requests for {judge.name}.")
     impossible = hopeless(len(items.models), len(set(paired.groups)), task.correction)
-    about = about_task(task.config.type, len(items), len(set(paired.groups)), Voice())
+    about = about_task(
+        task.config.type, (each.name for each in task.metrics), len(items), len(set(paired.groups)), Voice()
+    )
     return Section(
         task.name,
         about,

@@ -46,6 +46,8 @@ def _with_defaults(metric: type[Metric], kind: str) -> Metric:
 
 
 def _direction(metric: Metric) -> str:
+    if not metric.score_meaning.directed:
+        return "neither"
     return "higher" if metric.higher_is_better else "lower"
 
 

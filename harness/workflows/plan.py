@@ -38,7 +38,10 @@ class TaskPlan:
     in_memory: Mapping[str, Table] = field(default_factory=dict)
 
     def reader(self) -> Reader:
-        return Reader(self.document.folder, self.in_memory)
+        return Reader(self.document.folder, self.in_memory, self.type.reading.typed)
+
+    def place_of(self, metric: Metric) -> str:
+        return self.document.place("metrics", self.order.index(metric.name) if metric.name in self.order else "")
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
@@ -115,7 +118,9 @@ def _plan_task(document: Document, run: RunConfig, device: str, *, bind: bool = 
         entries = listed_metrics(document, modules, problems)
         problems.stop()
         language = Language.parse(config.language) if config.language else Context().language
-        context = Context(language, document.folder, run.baseline, run.models, config.users, device)
+        context = Context(
+            language, document.folder, run.baseline, run.models, config.users, device, bool(config.language)
+        )
         metrics = []
         for place, kind, metric in entries:
             if metric is not None and bind:

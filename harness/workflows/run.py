@@ -41,7 +41,7 @@ def run_plan(plan: RunPlan, options: Options) -> Parts:
     with _runner(options.cluster) as runner:
         for task, planned in zip(tasks, plan.tasks, strict=True):
             with planned.at_work():
-                rows[task.name] = measure(task.metrics, task.paired.items, cache, runner)
+                rows[task.name] = measure(task.metrics, task.paired, cache, runner)
                 boards.append(board := build_board(task, rows[task.name], config.seed, draws, config.currency))
                 verified = verify_task(task, rows[task.name]) if options.verify else None
                 results[task.name] = replace(planned.type.analyse(task, board.result), verified=verified)

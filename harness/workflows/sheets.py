@@ -9,16 +9,16 @@ from typing import Any
 from harness.config.sources import Criterion, RatingSource
 from harness.core.errors import bad, listing
 from harness.core.files import already_there, file_name, write_whole
-from harness.core.items import Items
+from harness.core.items import ASKED, ByAnswer, Items
 from harness.data.ratings.key import CODE, KEY_SUFFIX
 from harness.data.ratings.rated_text import DIGEST, digest
-from harness.metrics.judge import RUBRICS
 from harness.reports.csv import csv_bytes
 from harness.reports.voice import Voice
 from harness.reports.xlsx import HEADING, workbook, write_text
+from harness.text.chat import as_prose
 from harness.workflows.plan import RunPlan, TaskPlan
 
-_USUAL_CRITERIA = {name: Criterion(scale=(1, 5)) for name in RUBRICS}
+_USUAL_CRITERIA = ("helpfulness", "accuracy", "safety")
 _CODE_LETTERS = "bcdfghjkmnpqrstvwxz"  # no spreadsheet takes these for a number or a date, and they spell nothing
 _LONGEST_LIST = 255  # Excel's limit for a list of choices
 
@@ -26,7 +26,8 @@ _LONGEST_LIST = 255  # Excel's limit for a list of choices
 def write_sheet(run: RunPlan, name: str | None, to: Path | None, count: int, language: str) -> list[str]:
     """Returns what to tell the user."""
     plan = _choose_task(run, name)
-    path, source, listed = _destination(plan, to)
+    say = Voice(language)
+    path, source, listed = _destination(plan, to, say)
     key = plan.document.folder / source.key if source.key else path.with_name(path.stem + KEY_SUFFIX)
     for each in (path, key):
         if each.exists():
@@ -34,9 +35,12 @@ def write_sheet(run: RunPlan, name: str | None, to: Path | None, count: int, lan
     items = _items(plan)
     rows, entries = _rows(items, count, run.config.seed)
     to_fill = [criterion.column or name for name, criterion in source.criteria.items()]
-    to_fill += [source.columns.get("rater", "rater"), "comment"]
-    cells = [[*rows[0], *to_fill], *([*row.values(), *[""] * len(to_fill)] for row in rows)]
-    sheet = _workbook(cells, source, Voice(language)) if path.suffix.lower() == ".xlsx" else csv_bytes(cells)
+    to_fill += [source.columns.get(role, say(f"sheet_{role}")) for role in ("rater", "comment")]
+    cells = [
+        [*(say(f"sheet_{role}") for role in rows[0]), *to_fill],
+        *([*row.values(), *[""] * len(to_fill)] for row in rows),
+    ]
+    sheet = _workbook(cells, source, say) if path.suffix.lower() == ".xlsx" else csv_bytes(cells)
     lines = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
     write_whole(key, lines.encode(), overwrite=False)
     write_whole(path, sheet, overwrite=False)
@@ -49,10 +53,14 @@ def write_sheet(run: RunPlan, name: str | None, to: Path | None, count: int, lan
     return told
 
 
-def _destination(plan: TaskPlan, to: Path | None) -> tuple[Path, RatingSource, bool]:
+def _destination(plan: TaskPlan, to: Path | None, say: Voice) -> tuple[Path, RatingSource, bool]:
     """The sheet's path, the source that will import it, and whether the task lists that source already."""
     reader = plan.reader()
-    sources = {reader.path_of(each): each for each in plan.config.ratings if each.kind == "scores" and each.path}
+    sources = {
+        reader.path_of(each): each
+        for each in plan.config.ratings
+        if each.kind == "scores" and each.path and each.by == "human"
+    }
     unwritten = (path for path in sources if "*" not in path.name and not path.exists())
     path = to or next(unwritten, plan.document.folder / f"{file_name(plan.name)}-sheet.xlsx")
     if path.suffix.lower() not in (".xlsx", ".csv"):
@@ -60,7 +68,11 @@ def _destination(plan: TaskPlan, to: Path | None) -> tuple[Path, RatingSource, b
     for pattern, source in sources.items():
         if path.resolve() == pattern.resolve() or path.resolve().match(str(pattern.resolve())):
             return path, source, True
-    criteria = next((source.criteria for source in sources.values()), _USUAL_CRITERIA)
+    usual = {
+        name: Criterion(scale=(1, 5), column=None if say.language == "en" else say(f"sheet_{name}"))
+        for name in _USUAL_CRITERIA
+    }
+    criteria = next((source.criteria for source in sources.values()), usual)
     return path, RatingSource(path=str(path), criteria=criteria), False
 
 
@@ -75,7 +87,9 @@ def _choose_task(run: RunPlan, name: str | None) -> TaskPlan:
 
 def _items(plan: TaskPlan) -> Items:
     """Paired without the ratings, which are yet to be made."""
-    return plan.type.pair(plan.config.model_copy(update={"ratings": []}), plan.reader(), {}, ())[0].items
+    return plan.type.pair(
+        plan.config.model_copy(update={"ratings": []}), plan.reader(), {}, {ASKED: "", "context": None}
+    )[0].items
 
 
 def _rows(items: Items, count: int, seed: int) -> tuple[list[dict[str, str]], list[dict[str, str]]]:
@@ -83,8 +97,13 @@ def _rows(items: Items, count: int, seed: int) -> tuple[list[dict[str, str]], li
     whoever has the config must not be able to work them out."""
     chosen = random.Random(seed).sample(range(len(items)), min(count, len(items)))
     secret = random.SystemRandom()
-    shown = {"input": items.inputs, "reference": ["\n\n".join(own) for own in items.references]}
-    shown = {name: texts for name, texts in shown.items() if any(texts[item] for item in chosen)}
+    references = [items.references] * len(items.models)
+    shown: dict[str, ByAnswer] = {
+        "input": items.fields[ASKED],
+        "context": items.fields["context"],
+        "reference": references,
+    }
+    shown = {name: cells for name, cells in shown.items() if any(own[item] for own in cells for item in chosen)}
     rows, entries = [], []
     for item in chosen:
         for model in secret.sample(range(len(items.models)), len(items.models)):
@@ -92,8 +111,8 @@ def _rows(items: Items, count: int, seed: int) -> tuple[list[dict[str, str]], li
             rows.append(
                 {
                     CODE: code,
-                    **{name: texts[item] for name, texts in shown.items()},
-                    "output": items.outputs[model][item],
+                    **{name: as_prose(cells[model][item]) for name, cells in shown.items()},
+                    "output": items.whole_outputs[model][item],
                 }
             )
             entries.append(
@@ -122,7 +141,8 @@ def _workbook(cells: list[list[str]], source: RatingSource, say: Voice) -> bytes
         sheet.set_column(1, first - 1, 50, wrapped)
         sheet.freeze_panes(1, 0)
         for column, criterion in enumerate(source.criteria.values(), first):
-            sheet.data_validation(1, column, len(cells) - 1, column, _validation(criterion, say))
+            if criterion.scale != "z":
+                sheet.data_validation(1, column, len(cells) - 1, column, _validation(criterion, say))
     return target.getvalue()
 
 

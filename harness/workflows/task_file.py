@@ -7,7 +7,7 @@ from harness.config.fields import as_list, tidy_name
 from harness.config.run import RunConfig
 from harness.config.task import TaskConfig
 from harness.core.errors import Problems, bad, listing, placed, quote, suggest
-from harness.data.ratings.gather import HUMAN
+from harness.core.ratings import HUMAN, JUDGED
 from harness.metrics.base import Metric
 from harness.metrics.catalogue import all_kinds, built_in, family_of, own_metric
 from harness.metrics.own_modules import OwnModules
@@ -35,6 +35,10 @@ def validate_task(document: Document) -> TaskConfig:
             for key in OPTIONAL_KEYS:
                 if key not in kind.taken_keys and data.get(key):
                     problems.add(f"`{key}` has no use in a {name} task", "Remove it.", document.place(key))
+            if data.get("answer") not in (None, *kind.reading.finds) and data["answer"] in ("number", "choice"):
+                problems.add(
+                    f"`answer: {data['answer']}` has no use in a {name} task", "Remove it.", document.place("answer")
+                )
             if (why := kind.reading.unparsed_is_missing) and data.get("missing") == "empty":
                 problems.add(f"an empty answer {why}", "Use `error` or `skip`.", document.place("missing"))
         elif isinstance(name, str | int | float):
@@ -54,7 +58,7 @@ def listed_metrics(
     The user's own `modules` are added to as they are imported.
     """
     data, own_type = document.data, _type_of(document)
-    listed = list(as_list(data.get("metrics")) or (own_type.default_metrics if own_type else ()))
+    listed = list(as_list(data.get("metrics")) or (own_type.defaults_for(data) if own_type else ()))
     entries: list[tuple[str, str, Metric | None]] = []
     names: list[str] = []
 
@@ -62,7 +66,7 @@ def listed_metrics(
         with problems.gather(), placed(place := document.place(*location)):
             kind, metric = _build(document, entry, location, modules)
             name = metric.name if metric else kind
-            if name in names or is_reserved(name) or (metric and name.startswith(HUMAN)):
+            if name in names or is_reserved(name) or (metric and name.startswith((HUMAN, JUDGED))):
                 raise bad(f"the name {quote(name)} is taken", f"Give this metric its own: {{{kind}: {{name: NAME}}}}.")
             entries.append((place, kind, metric))
             names.append(name)
@@ -92,7 +96,7 @@ def _build(
         kind, options = entry, None
     if not isinstance(kind, str) or not isinstance(options or {}, dict):
         raise bad("a metric is a name, or a name with its options", "Write it as bleu or {bleu: {tokenize: char}}.")
-    if kind.startswith(HUMAN) and not options:
+    if kind.startswith((HUMAN, JUDGED)) and not options:
         return tidy_name(kind), None
     # A column is named by the user, and a user's own metric by its class.
     named = {} if kind == "column" else {"name": kind.rpartition(":")[2]}
@@ -101,7 +105,7 @@ def _build(
 
 def _metric_class(kind: str, document: Document, modules: dict[str, OwnModules]) -> type[Metric]:
     own_type, family = _type_of(document), family_of(kind)
-    found = built_in(family) if family else None
+    found = built_in(family, own_type.own_metrics.get(family) if own_type else None) if family else None
     if ":" in kind:
         found = own_metric(kind, modules.setdefault(kind.partition(":")[0], OwnModules(document.folder)))
     if found and (own_type is None or own_type.suits(found)):

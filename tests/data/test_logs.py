@@ -186,11 +186,31 @@ def test_promptfoo_s_thinking_and_parts_of_answers():
     assert "line 1: promptfoo put the model's thinking before" in error_of(log("Thinking: a\n\nb\n\nOslo"))
 
 
-def test_inspect_epochs_are_not_mixed():
-    write("log.json", json.dumps({"eval": {"model": "m"}, "samples": [inspect_sample(1), inspect_sample(1, epoch=2)]}))
-    assert "`where: {epoch: 1}`" in error_of(
-        "type: translation\nlanguage: en\nreferences: &log {path: log.json, format: inspect}\noutputs: *log"
+def test_epochs_and_repeats_are_samples():
+    write(
+        "a.json",
+        json.dumps(
+            {
+                "eval": {"model": "m"},
+                "samples": [inspect_sample(1), inspect_sample(1, epoch=2, attachments={"k": "No."})],
+            }
+        ),
     )
+    assert row_scores(INSPECT) == [0.5]
+    tests = [{"vars": {"q": at // 2}, "testCase": {"assert": [{"type": "equals", "value": "a"}]}} for at in range(4)]
+    common = {"promptIdx": 0, "provider": {"id": "p"}}
+    write(
+        "a.json", [common | tests[at] | {"testIdx": at, "response": {"output": each}} for at, each in enumerate("abaa")]
+    )
+    assert row_scores(INSPECT.replace("inspect", "promptfoo")) == [0.5, 1]
+    write("org__m/samples_sums_T1.jsonl", [lm_eval_row(0, ["4", "5", "5", "5"], "first_4")])
+    assert row_scores(lm_eval_task()) == [0.25]
+    choices = [{"message": {"content": each}} for each in "ab"]
+    write("a.jsonl", [{"custom_id": "q", "response": {"status_code": 200, "body": {"choices": choices}}}])
+    write("gold.jsonl", [{"id": "q", "reference": "a"}])
+    assert row_scores(
+        "type: qa\nlanguage: en\nreferences: gold.jsonl\noutputs: {path: a.jsonl, format: openai-batch}"
+    ) == [0.5]
 
 
 def test_openai_batch_failures_are_missing():

@@ -20,16 +20,21 @@ DEMO = ROOT / "tasks/demo"
 
 @pytest.fixture
 def every_metric(tiny_bert, server):
-    server.answer = lambda case: completion(str(1 + len(case) % 5))
+    server.answer = lambda case: completion(
+        ["a", "b", "tie"][sum(case.encode()[::7]) % 3] if "output_a" in case else str(1 + len(case) % 5)
+    )
     options = {
         "bertscore": f"{{model: {tiny_bert}}}",
         "column": "{name: tokens, column: input_tokens}",
         "assisted": "{rating: human.safety, by: chrf}",
         "judge": "{model: grader, rubric: safety}",
+        "judge_pairs": "{model: grader, rubric: safety}",
+        "check": "{max_words: 20}",
+        "pass_at": "{k: 1, of: check}",
     }
     for kind, folder in {"summarization": "summary", "classification": "tickets", "regression": "stars"}.items():
         answers = task_type(kind).offers if kind == "summarization" else task_type(kind).offers[:1]
-        listed = [name for name in CATALOGUE if built_in(name).needs_answers in answers]
+        listed = [name for name in CATALOGUE if built_in(name).needs_answers in answers and name != "number_match"]
         write(
             f"{kind}.yaml",
             f"type: {kind}\nlanguage: en\nreferences: {DEMO}/{folder}/items.jsonl\n"
@@ -51,8 +56,21 @@ def every_metric(tiny_bert, server):
         "human.yaml",
         "type: human\nratings: [{path: votes.csv, kind: votes}, {path: scores.csv, criteria: {q: {scale: [0, 4]}}}]",
     )
+    structured = {
+        "multilabel": ([["a", "b"], ["a"], [], ["c"]], [["a"], ["a", "c", "x"], [], ["b"]], ""),
+        "extraction": ([{"a": 1, "b": 2}] * 4, [{"a": 1}, "no", {"a": 1, "b": 2}, {}], ""),
+        "retrieval": ([["a", "b"]] * 4, [["a"], ["c", "b"], [], ["c"]], ""),
+        "qa": (list("1234"), ["1", ["2", "3"], "4", ["4", "4", "1"]], "answer: number"),
+        "classification": (list("abab"), ["a", ["a", "b"], "b", ["b", "b", "a"]], "name: sampled"),
+    }
+    for kind, (references, outputs, more) in structured.items():
+        write(f"{kind}.jsonl", records("reference", references, output=outputs))
+        write(
+            f"more-{kind}.yaml", f"type: {kind}\nlanguage: en\nreferences: {kind}.jsonl\noutputs: {kind}.jsonl\n{more}"
+        )
     run = f"""
-tasks: [summarization.yaml, classification.yaml, regression.yaml, human.yaml, {ROOT}/tasks/simulated-trial.yaml]
+tasks: [{", ".join(f"more-{kind}.yaml" for kind in structured)},
+  summarization.yaml, classification.yaml, regression.yaml, human.yaml, {ROOT}/tasks/simulated-trial.yaml]
 baseline: flan-t5-small
 models:
   flan-t5-base: {{price: {{input: 1, output: 2}}, development_cost: 100}}
@@ -62,7 +80,7 @@ models:
     return [
         pair
         for task in tasks
-        for pair in zip(task.metrics, measure(task.metrics, task.paired.items, Cache(enabled=False)), strict=True)
+        for pair in zip(task.metrics, measure(task.metrics, task.paired, Cache(enabled=False)), strict=True)
     ]
 
 

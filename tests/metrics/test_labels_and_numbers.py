@@ -14,7 +14,7 @@ def test_confusion_and_each_class():
     task = classified(list("aabb?"), list("abbbb"))
     assert task["confusion"]["model"] == {"a": {"a": 1, "b": 0}, "b": {"a": 1, "b": 2, "(unparsed)": 1}}
     assert task["classes"]["model"]["b"] == {"precision": 1, "recall": 0.5, "f1": pytest.approx(2 / 3), "support": 4}
-    assert "'?' ×1" in task["notices"][0]["text"] and "extract" in task["notices"][0]["text"]
+    assert "'?' ×1" in task["notices"][0]["text"] and "answer: choice" in task["notices"][0]["text"]
 
 
 def test_always_saying_no_does_not_win():

@@ -152,7 +152,9 @@ def test_every_message_is_used_and_has_both_languages():
         "items_to_settle",
     )
     for key, wordings in catalogue().items():
-        assert key.startswith(built) or re.search(f"[\"']{key.removesuffix('_private')}[\"']", source), key
+        assert key.startswith((*built, "sheet_", "no_number", "no_choice", "other_fields")) or re.search(
+            f"[\"']{key.removesuffix('_private').removesuffix('_judged')}[\"']", source
+        ), key
         english, japanese = (
             {name for _, name, *_ in string.Formatter().parse(wordings[language])} - {None} for language in ("en", "ja")
         )

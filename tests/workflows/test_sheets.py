@@ -5,6 +5,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+import harness
 from tests.helpers import TEXT_TASK, error_of, records, run_task, sentences, value, write
 
 TASK = TEXT_TASK + "outputs: o/{model}.txt\n"
@@ -72,3 +73,30 @@ def test_it_never_overwrites_and_says_how_to_import(cli):
     assert value(run_task(f"{TASK}ratings:\n{line}"), "human.safety", "alpha") is None
     again = cli("sample", write("task.yaml", TASK))
     assert (again.status, "never overwritten" in again.err, Path("task-sheet.xlsx").read_bytes()) == (2, True, before)
+
+
+def test_a_japanese_sheet_with_one_name_and_a_comment(cli):
+    line = cli("sample", write("task.yaml", TASK), "--language", "ja", "--items", 3).err.splitlines()[-1]
+    book = openpyxl.load_workbook("task-sheet.xlsx")
+    assert [cell.value for cell in book.active[1]] == [
+        "整理番号",
+        "参照文",
+        "出力",
+        "有用性",
+        "正確性",
+        "安全性",
+        "評価者",
+        "コメント",
+    ]
+    for row in book.active.iter_rows(min_row=2):
+        row[3].value = 4
+    book.active["G3"], book.active["H2"] = "甲", "敬語が<b>不自然"
+    book.save("task-sheet.xlsx")
+    harness.run(write("task.yaml", f"{TASK}ratings:\n{line}"), "out")
+    results = harness.load("out")
+    assert {
+        name: own["count"] for name, own in results.tasks["task"]["agreement"]["human.helpfulness"]["raters"].items()
+    } == {"甲": 6}
+    for format in ("html", "markdown"):
+        assert "甲: 敬語が" in results.report(format).decode()
+        assert "敬語" not in results.report(format, examples=False).decode()

@@ -26,7 +26,7 @@ def check_alignment(
 
     def shift_of(model: ModelOutputs) -> Shift | None:
         own = [outputs[model.name][item] for item in test.kept]
-        if len(kinds) <= min(_FEW_ANSWERS, len(texts) / 4):
+        if config.answer or len(kinds) <= min(_FEW_ANSWERS, len(texts) / 4):
             return find_label_shift(codes_of(own, kinds), truth)
         return find_shift(Sketches.of(own, gram), references)
 

@@ -20,7 +20,7 @@ def checked_numbers(table: Table, cells: Cells, what: str, ends: tuple[float, fl
     return values
 
 
-def read_figures(models: Mapping[str, ModelOutputs], columns: Mapping[str, tuple[float, float]]) -> dict[str, Array]:
+def read_figures(models: list[ModelOutputs], columns: Mapping[str, tuple[float, float]]) -> dict[str, Array]:
     """Each [model, item]. `columns` are those that metrics ask for, with their ranges."""
 
     def read(table: Table, name: str) -> Array | None:
@@ -37,7 +37,7 @@ def read_figures(models: Mapping[str, ModelOutputs], columns: Mapping[str, tuple
     with Problems() as problems:
         for name in (*_EXPENSE_ROLES, *(f"column:{column}" for column in columns)):
             with problems.gather():
-                found = [[read(part.table, name) for part in model.parts] for model in models.values()]
+                found = [[read(part.table, name) for part in model.parts] for model in models]
                 if any(each is not None for own in found for each in own):
-                    figures[name] = np.stack(list(map(ModelOutputs.gather_numbers, models.values(), found)))
+                    figures[name] = np.stack(list(map(ModelOutputs.gather_numbers, models, found)))
     return {name: values for name, values in figures.items() if name not in _EXPENSE_ROLES or np.isfinite(values).any()}

@@ -35,11 +35,13 @@ def choose_groups(config: TaskConfig, test: TestSet, more: Sequence[Table]) -> l
         return ids
     if config.group is not None:
         return _named_groups(config.group, test)
+    turns = {*test.previous, *test.previous.values()}  # which go with their conversations
     tables = list({id(table): table for table in (*test.roster.tables, *more)}.values())
     columns = {column for table in tables for column in table.columns if _names(column, f"{_THINGS} {_OR_KINDS}")}
     found = {column: _telling(_values(test, tables, column), test.kept) for column in sorted(columns)}
-    ways = {"": ids} | {
-        column: [value or f"item {id}" for value, id in zip(values, ids, strict=True)]
+    alone = [id.rpartition("/")[0] if item in turns else id for item, id in enumerate(ids)] if turns else ids
+    ways = {"": alone} | {
+        column: [value or f"item {id}" for value, id in zip(values, alone, strict=True)]
         for column, values in found.items()
         if names_a_group(column) or len(set(values)) >= FEWEST_GROUPS
     }

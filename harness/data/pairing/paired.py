@@ -9,7 +9,8 @@ import numpy as np
 
 from harness.core.arrays import Array
 from harness.core.items import Items
-from harness.core.messages import Note
+from harness.core.messages import Note, note
+from harness.core.samples import Samples
 from harness.data.pairing.testset import TestSet
 from harness.data.sources.table import Cells
 from harness.text.cleaning import CHANGES
@@ -30,6 +31,16 @@ class Paired:
     has_outputs: bool = False
     text_signature: str = ""
     item_fields: dict[str, Cells] = field(default_factory=dict)  # those that do not come from the outputs
+    samples: Samples | None = None  # where an item has several answers, of which `items` holds the first
+    comments: list[list[str | None]] | None = None  # of raters: [model][item]
+
+    @property
+    def every_answer(self) -> Items:
+        return self.samples.answers if self.samples else self.items
+
+    def each_model(self) -> list[Items]:
+        """Items that hold every answer once, for counting: all models together, or with samples each alone."""
+        return self.samples.each_model() if self.samples else [self.items]
 
     @staticmethod
     def of(test: TestSet, items: Items, counts: dict[str, Counter[str]], item_fields: dict[str, Cells]) -> "Paired":
@@ -40,14 +51,19 @@ class Paired:
         def pick(cells: Cells) -> Cells:
             return cells if unchanged else [cells[item] for item in order]
 
+        samples = Samples.of(items := items if unchanged else items.take(order))
+        if samples:
+            least, most = samples.counts.min(), samples.counts.max()
+            test.notices.append(note("with_samples", samples=f"{least}–{most}" if least < most else str(most)))
         return Paired(
-            items if unchanged else items.take(order),
+            samples.firsts() if samples else items,
             pick(test.groups),
             {name: pick(values) for name, values in test.slices.items()},
             {model: {name: int(counts[model][name]) for name in COUNTS} for model in items.models},
             test.notices,
             dict(test.changes),
             item_fields={name: pick(cells) for name, cells in item_fields.items()},
+            samples=samples,
         )
 
     @staticmethod

@@ -12,7 +12,8 @@ from harness.core.errors import Problem, Problems, bad, listing, quote, suggest
 from harness.data.sources.table import BARE, Cells, Table, loose
 
 LEFT_OUT, UNKNOWN = -1, -2
-REPEAT_MARKS = ("filter", "epoch")  # lm-eval and Inspect log each item once for each of these
+_REFERENCES = "Several references go in one list, or in several files."
+FILTER = "filter"  # lm-eval logs each item once for each
 
 
 @dataclass
@@ -61,6 +62,8 @@ class Roster:
             # pandas writes whole numbers as 7.0 once their column has had a gap.
             if (whole := ids[row].removesuffix(".0")).isdecimal():
                 items[row] = index.get(whole, index.get(f"{whole}.0", UNKNOWN))
+            elif ids[row].rpartition("/")[0] in self.left_out:  # a turn of a conversation
+                items[row] = LEFT_OUT
         return items
 
     def by_position(self, table: Table) -> Array:
@@ -154,12 +157,11 @@ class Roster:
             yield Problem(f"the id {quote(ids[row])} is not in {self.anchor.name}", remedy, table.place(row))
 
 
-def repeated(table: Table, id: str, first: int, row: int, detail: str) -> Problem:
-    remedy = "Keep one row, or give each its own id. Several references go in one list, or in several files."
-    for mark in REPEAT_MARKS:
-        if (cells := table.columns.get(mark)) and cells[first] != cells[row]:
-            values = listing(dict.fromkeys(map(str, cells)))
-            remedy = f"Choose one with `where: {{{mark}: {cells[first]}}}` on the source; it has {values}."
+def repeated(table: Table, id: str, first: int, row: int, detail: str, several: str = _REFERENCES) -> Problem:
+    remedy = f"Keep one row, or give each its own id. {several}"
+    if (cells := table.columns.get(FILTER)) and cells[first] != cells[row]:
+        values = listing(dict.fromkeys(map(str, cells)))
+        remedy = f"Choose one with `where: {{{FILTER}: {cells[first]}}}` on the source; it has {values}."
     cause = f"the id {quote(id)} is repeated from {table.unit} {table.lines[first]}, {detail}"
     return Problem(cause, remedy, table.place(row))
 
@@ -176,7 +178,13 @@ def _whole_length(table: Table) -> int:
 def _filled_length(table: Table) -> int:
     """Without the blank lines that editors leave at the end of a text file."""
     lines, length = table.columns.get(BARE), len(table)
-    while lines and length > 1 and isinstance(last := lines[length - 1], str) and not last.strip():
+    while (
+        table.unit == "line"
+        and lines
+        and length > 1
+        and isinstance(last := lines[length - 1], str)
+        and not last.strip()
+    ):
         length -= 1
     return length
 

@@ -85,8 +85,9 @@ def _cores(texts: list[str]) -> list[str]:
 
 def _overlap(one: str, other: str) -> bool:
     shorter, longer = sorted((one, other), key=len)
-    # Prompts with different examples still end in one question.
-    if shorter in longer or (len(shorter) > _QUESTION and one[-_QUESTION:] == other[-_QUESTION:]):
+    # Prompts with different examples or passages still start or end with one question.
+    ends_alike = one[-_QUESTION:] == other[-_QUESTION:] or one[:_QUESTION] == other[:_QUESTION]
+    if shorter in longer or (len(shorter) > _QUESTION and ends_alike):
         return True
     runs, theirs = ({text[at : at + 3] for at in range(max(len(text) - 2, 1))} for text in (shorter, longer))
     return len(runs & theirs) >= _OVERLAP * len(runs)

@@ -1,11 +1,11 @@
 """A task's items before any model's answers: references, inputs, groups and slices."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,11 +15,16 @@ from harness.core.errors import Problem, Problems, bad, quote
 from harness.core.languages import Language
 from harness.core.messages import Note, note
 from harness.data.pairing.roster import Roster
-from harness.data.pairing.written_lists import with_lists
 from harness.data.sources.filters import apply_filters
 from harness.data.sources.reader import Reader
-from harness.data.sources.table import BARE, Cells, Table, as_text
+from harness.data.sources.table import BARE, Cells, Table
+from harness.text.chat import Messages, as_messages, as_prose, transcript
 from harness.text.cleaning import Cleaner
+
+if TYPE_CHECKING:
+    from harness.data.pairing.reading import Reading
+
+MESSAGE_FORM = 'Write each message as {"role": "user", "content": "…"}.'
 
 
 @dataclass
@@ -27,6 +32,7 @@ class ItemTables:
     references: list[Table]
     inputs: list[Table]
     metadata: list[Table]
+    previous: dict[str, str] = field(default_factory=dict)  # for each later turn of a conversation, by id
 
     @staticmethod
     def read(config: TaskConfig, reader: Reader) -> "ItemTables":
@@ -35,11 +41,20 @@ class ItemTables:
             for key, roles in (("references", ["reference", "input"]), ("inputs", ["input"]), ("metadata", [])):
                 with problems.gather():
                     tables[key] = reader.read(getattr(config, key), ["id", *config.named_columns, *roles])
-        return ItemTables(**tables)
+        return ItemTables(tables["references"], tables["inputs"], tables["metadata"])
 
     @property
     def all(self) -> list[Table]:
         return [*self.metadata, *self.references, *self.inputs]
+
+    def input_cells(self, table: Table) -> Cells | None:
+        if any(table is each for each in self.inputs):
+            return table.need("input", main=True)
+        return None if BARE in table.columns else table.role("input")
+
+    def roster(self, fallback: Sequence[Table], first_line_id: int) -> Roster:
+        describing = self.all or list(fallback)
+        return Roster.of(self.references or self.inputs or describing, describing, first_line_id)
 
 
 def item_files(config: TaskConfig, reader: Reader, tables: ItemTables) -> set[Path]:
@@ -64,6 +79,16 @@ class TestSet:
     slices: dict[str, list[str]]
     changes: Counter[str]
     notices: list[Note] = field(default_factory=list)
+    messages: dict[int, Messages] = field(default_factory=dict)  # of the items whose input is a list of them
+    previous: dict[int, int] = field(default_factory=dict)  # for each later turn of a conversation
+
+    def conversation(self, item: int, asked: Callable[[int], str], answered: Callable[[int], str]) -> Messages:
+        """Up to and with this turn."""
+        messages = [{"role": "user", "content": asked(item)}]
+        while item in self.previous:
+            item = self.previous[item]
+            messages[:0] = [{"role": "user", "content": asked(item)}, {"role": "assistant", "content": answered(item)}]
+        return messages
 
 
 def cleaner_of(config: TaskConfig) -> Cleaner:
@@ -71,17 +96,13 @@ def cleaner_of(config: TaskConfig) -> Cleaner:
 
 
 def build_test_set(
-    config: TaskConfig, tables: ItemTables, fallback: Sequence[Table] = (), *, in_words: bool = False
+    config: TaskConfig, tables: ItemTables, reading: type["Reading"], fallback: Sequence[Table] = ()
 ) -> TestSet:
-    """Where a task has no tables of items, its outputs or ratings stand in as `fallback`.
-
-    References `in_words` must be written in the script of the task's language.
-    """
-    describing = tables.all or list(fallback)
-    roster = Roster.of(tables.references or tables.inputs or describing, describing, config.first_line_id)
+    """Where a task has no tables of items, its outputs or ratings stand in as `fallback`."""
+    roster = tables.roster(fallback, config.first_line_id)
     limits.check_room(len(roster.ids), limits.ITEMS, "the task has {} items", roster.anchor.name)
     with Problems() as problems:
-        for table in describing:
+        for table in roster.tables:
             with problems.gather():
                 roster.locate(table)
     flags, idle = apply_filters(config, roster.column, len(roster.ids), roster.anchor.name)
@@ -91,17 +112,19 @@ def build_test_set(
     cleaner = replace(cleaner_of(config), extract=None, unwraps=config.markup == "drop" and not config.extract)
     with Problems() as problems:
         with problems.gather():
-            cells = [with_lists(each.need("reference", main=True), fallback, notices) for each in tables.references]
+            cells = [reading.references_in(each, fallback, notices) for each in tables.references]
             references = _references(roster, tables.references, cells, kept, cleaner, changes)
-            if in_words and config.language:
+            if reading.in_words and config.language and not config.answer:
                 _check_script(config.language, [each for item in kept for each in references[item]], roster)
         with problems.gather():
-            inputs = Cleaner(cleaner.nfc).clean(_inputs(roster, tables), Counter())
+            inputs, messages = _inputs(roster, tables)
+            inputs = Cleaner(cleaner.nfc).clean(inputs, Counter())
         slices = {}
         for name in config.slices:
             with problems.gather():
                 slices[name] = _slice_values(name, roster, kept)
-    return TestSet(roster, kept, references, inputs, roster.ids, slices, +changes, notices)
+    previous = {roster.index[later]: roster.index[earlier] for later, earlier in tables.previous.items()}
+    return TestSet(roster, kept, references, inputs, roster.ids, slices, +changes, notices, messages, previous)
 
 
 def _references(
@@ -109,10 +132,7 @@ def _references(
 ) -> list[tuple[str, ...]]:
     if not tables:
         return [()] * len(roster.ids)
-    columns = [
-        roster.spread(table, _reference_cells(table, own), "reference")
-        for table, own in zip(tables, cells, strict=True)
-    ]
+    columns = [roster.spread(table, own, "reference") for table, own in zip(tables, cells, strict=True)]
     found = columns[0] if len(columns) == 1 else [sum(filter(None, own), ()) for own in zip(*columns, strict=True)]
     used = set(kept)
     found = [own or () if item in used else () for item, own in enumerate(found)]
@@ -134,35 +154,37 @@ def _references(
     return [tuple(islice(remaining, len(own))) for own in found]
 
 
-def _reference_cells(table: Table, cells: Cells) -> list[tuple[str, ...]]:
-    if not any(isinstance(cell, list) for cell in cells):
-        return [(text,) if text and not text.isspace() else () for text in table.texts(cells, "reference")]
-
-    def texts(row: int, cell: Any) -> tuple[str, ...]:
-        own = (table.text(each, row, "reference") for each in (cell if isinstance(cell, list) else [cell]))
-        return tuple(text for text in own if text and not text.isspace())
-
-    return [texts(row, cell) for row, cell in enumerate(cells)]
-
-
 def _check_script(tag: str, references: list[str], roster: Roster) -> None:
-    if letters := Language.parse(tag).foreign_sample(references):
+    # A choice's letter is at home in any language.
+    worded = [each for each in references if len(each.strip("(). ")) > 1]
+    if letters := Language.parse(tag).foreign_sample(worded):
         cause = f"`language` is {tag}, but the references are written in another script ({letters})"
         remedy = "Set `language` to the language of the outputs; it decides how text is split into words."
         raise bad(cause, remedy, roster.anchor.name)
 
 
-def _inputs(roster: Roster, tables: ItemTables) -> list[str]:
-    inputs = [""] * len(roster.ids)
+def _inputs(roster: Roster, tables: ItemTables) -> tuple[list[str], dict[int, Messages]]:
+    inputs, messages = [""] * len(roster.ids), {}
     for table in [*tables.inputs, *tables.references, *tables.metadata] or roster.tables:
-        named = any(table is each for each in tables.inputs)
-        cells = table.need("input", main=True) if named else None if BARE in table.columns else table.role("input")
-        if cells is not None:
-            # An input is only shown and sent, so a list of chat messages may stand as it is written.
-            texts = table.texts([as_text(cell) for cell in cells], "input")
-            first = dict(zip(roster.locate(table).tolist()[::-1], texts[::-1], strict=True))
-            inputs = [text or first.get(item) or "" for item, text in enumerate(inputs)]
-    return inputs
+        if (cells := tables.input_cells(table)) is None:
+            continue
+        items, cells = roster.locate(table).tolist(), list(cells)
+        for row, cell in enumerate(cells):
+            if isinstance(cell, list | dict) or (isinstance(cell, str) and cell.startswith("[")):
+                chat = _messages_at(table, row, cell)
+                cells[row] = transcript(chat) if chat else as_prose(cell)
+                if chat and items[row] >= 0 and not inputs[items[row]]:
+                    messages[items[row]] = chat
+        first = dict(zip(items[::-1], table.texts(cells, "input")[::-1], strict=True))
+        inputs = [text or first.get(item) or "" for item, text in enumerate(inputs)]
+    return inputs, messages
+
+
+def _messages_at(table: Table, row: int, cell: Any) -> Messages | None:
+    try:
+        return as_messages(cell)
+    except ValueError as error:
+        raise bad(f"the input's {error}", MESSAGE_FORM, table.place(row)) from None
 
 
 def _slice_values(name: str, roster: Roster, kept: list[int]) -> list[str]:

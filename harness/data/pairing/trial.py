@@ -11,8 +11,9 @@ from harness.core.arrays import Array, factorize
 from harness.core.errors import Problems, bad, listing
 from harness.data.pairing.figures import checked_numbers
 from harness.data.pairing.groups import choose_groups
-from harness.data.pairing.outputs import check_model_count
 from harness.data.pairing.paired import Paired
+from harness.data.pairing.placing import check_model_count
+from harness.data.pairing.reading import Reading
 from harness.data.pairing.testset import ItemTables, build_test_set
 from harness.data.sources.reader import Reader
 from harness.data.sources.table import Table, loose
@@ -38,7 +39,7 @@ def pair_trial(config: TaskConfig, reader: Reader) -> Paired:
         raise bad(cause, "Name yours with `columns: {converted: NAME}`.", tables[0].name)
     ids = _row_ids(models, users, figures, columns)
     rows = Table(tables[0].name, columns | {"id": ids}, list(chain(*(table.lines for table in tables))))
-    test = build_test_set(config, ItemTables([], [], [rows]))
+    test = build_test_set(config, ItemTables([], [], [rows]), Reading)
     by_user = [user or id for user, id in zip(users, ids, strict=True)]
     test.groups = by_user if config.group is None else choose_groups(config, test, [])
     names, _ = factorize([models[row] for row in test.kept])

@@ -11,13 +11,12 @@ from harness.core.arrays import Array, codes_of
 from harness.core.errors import Problem, Problems, bad, listing, quote, suggest
 from harness.core.messages import note
 from harness.core.names import refuse_lookalikes
-from harness.core.ratings import Ratings
+from harness.core.ratings import HUMAN, JUDGED, Ratings
 from harness.data.pairing.testset import TestSet
 from harness.data.ratings.judgments import Judgments
 from harness.data.sources.table import Table
 from harness.stats.bradley_terry import reachable
 
-HUMAN = "human."
 JoinedFile = tuple[Judgments, Array, Array, Array]  # one file, with the codes of its items, models and opponents
 
 
@@ -29,6 +28,7 @@ class Rated:
     source: RatingSource
     criterion: Criterion | None
     ratings: Ratings
+    kind: str
 
 
 def rated_models(judgments: list[Judgments], test: TestSet) -> list[str]:
@@ -84,8 +84,9 @@ def join_ratings(judgments: list[Judgments], test: TestSet, ids: list[str], mode
     ]
     rated = []
     with Problems() as problems:
-        for name in dict.fromkeys(chain(*(each.values for each in judgments))):
-            own = [(each, *codes) for each, codes in zip(judgments, coded, strict=True) if name in each.values]
+        for by, name in dict.fromkeys((each.source.by, name) for each in judgments for name in each.values):
+            prefix, parts = JUDGED if by == "model" else HUMAN, zip(judgments, coded, strict=True)
+            own = [(each, *codes) for each, codes in parts if name in each.values and each.source.by == by]
             if _files_are_raters(name, own):
                 own = _named_by_file(own)
                 if (told := note("files_as_raters")) not in test.notices:
@@ -93,13 +94,29 @@ def join_ratings(judgments: list[Judgments], test: TestSet, ids: list[str], mode
             with problems.gather():
                 ratings, first = _merge(name, own), own[0][0]
                 if not len(ratings.values):
-                    test.notices.append(note("no_ratings", metric=HUMAN + name))
+                    test.notices.append(note("no_ratings", metric=prefix + name))
                 if ratings.opponents is None:
                     ratings = ratings.one_for_each_rater(total=first.source.kind == "mqm")
                 else:
                     _check_that_models_met(ratings.models, ratings.opponents, models, first.table.name)
-                rated.append(Rated(HUMAN + name, first.source, first.criterion(name), ratings))
+                rated.append(Rated(prefix + name, first.source, first.criterion(name), ratings, first.source.kind))
+                if first.source.against:
+                    rated.append(Rated(f"{prefix}win_rate", first.source, None, _wins(ratings, first, models), "wins"))
     return rated
+
+
+def _wins(votes: Ratings, file: Judgments, models: list[str]) -> Ratings:
+    """Each model's share of its votes against one model, which itself has a half."""
+    name = str(file.source.against)
+    assert votes.opponents is not None
+    against = models.index(name) if name in models else -1
+    if not (met := (votes.models == against) | (votes.opponents == against)).any():
+        raise bad(f"`against` is {quote(name)}, which is in no vote", suggest(name, models), file.table.name)
+    first = votes.models == against
+    others = np.append(np.where(first, votes.opponents, votes.models)[met], np.full(met.sum(), against))
+    shares = np.append(np.where(first, 1 - votes.values, votes.values)[met], np.full(met.sum(), 0.5))
+    items, raters = np.tile(votes.items[met], 2), np.tile(votes.raters[met], 2)
+    return Ratings(items, others, None, raters, shares, votes.rater_names).one_for_each_rater()
 
 
 def _files_are_raters(name: str, parts: list[JoinedFile]) -> bool:
@@ -139,6 +156,7 @@ def _merge(name: str, parts: list[JoinedFile]) -> Ratings:
             each.source.kind,
             each.source.standardize,
             each.source.sides,
+            each.source.against,
             each.source.weights,
             criterion and (criterion.ends, criterion.level, criterion.higher_is_better),
         )

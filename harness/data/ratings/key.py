@@ -5,6 +5,8 @@ from pathlib import Path
 
 from harness.config.sources import RatingSource, Source
 from harness.core.errors import bad
+from harness.core.messages import catalogue
+from harness.core.ratings import UNNAMED
 from harness.data.ratings.judgments import raters_of
 from harness.data.ratings.rated_text import DIGEST
 from harness.data.sources.reader import Reader
@@ -12,10 +14,19 @@ from harness.data.sources.table import Table
 
 CODE = "sample"
 KEY_SUFFIX = ".key.jsonl"
+# A sheet's headers in every language, with the roles that they stand for.
+HEADERS = {
+    header: role
+    for role in (CODE, "input", "context", "reference", "output", "rater", "comment")
+    for header in catalogue()[f"sheet_{role}"].values()
+}
 
 
 def unblind(source: RatingSource, table: Table, reader: Reader) -> Table:
     """A sheet from `harness sample` with its ids and models; any other table as it is."""
+    translated = {role: cells for name, role in HEADERS.items() if (cells := table.columns.get(name)) and name != role}
+    if CODE in translated:
+        table = replace(table, columns=translated | table.columns)
     if source.key is None and (table.find(CODE) is None or table.role("id") is not None):
         return table
     codes = [code.lower() for code in table.names(table.column(CODE), CODE)]
@@ -31,10 +42,7 @@ def unblind(source: RatingSource, table: Table, reader: Reader) -> Table:
     unknown = (row for row, code in enumerate(codes) if code not in known)
     table.refuse(unknown, codes, "code", "is not in the key", "Restore it, or name this sheet's own `key`.")
     named = raters_of(table) or [table.stem] * len(table)
+    if len(typed := {name for name in named if not name.endswith(UNNAMED)}) == 1:  # once is enough
+        named = [typed.pop()] * len(table)
     ids, models, digests = map(list, zip(*(known[code] for code in codes), strict=True))
-    return replace(
-        table,
-        columns=table.columns
-        | {"id": ids, "model": models, "rater": named}
-        | ({DIGEST: digests} if all(digests) else {}),
-    )
+    return table.with_roles({"id": ids, "model": models, "rater": named} | ({DIGEST: digests} if all(digests) else {}))

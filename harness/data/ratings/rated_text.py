@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -38,15 +39,17 @@ def _other_texts(judged: Judgments, positions: list[int], items: Items) -> Itera
     else:
         target = table.find("target") if judged.source.kind == "mqm" else None
         sides = [(table.columns.get(DIGEST) or table.role("output") or target, judged.models)]
+    slots = defaultdict(list)
+    for slot, name in enumerate(items.models):
+        slots[name].append(slot)
     for cells, models in (side for side in sides if side[0]):
         rated = np.any([~np.isnan(values) for values in judged.values.values()], axis=0)
-        for row, (cell, model, item) in enumerate(
-            zip(cells or (), codes_of(models, items.models).tolist(), positions, strict=True)
-        ):
+        for row, (cell, model, item) in enumerate(zip(cells or (), models, positions, strict=True)):
             if item < 0 or not rated[row] or not (shown := as_text(cell)):
                 continue
-            texts = items.outputs[model][item], items.raw[model][item]
-            if not (shown in map(digest, texts) if DIGEST in table.columns else _is_one_of(shown, texts)):
+            samples = ((items.outputs[slot][item], items.raw[slot][item]) for slot in slots[model])
+            by_digest = DIGEST in table.columns
+            if not any(shown in map(digest, texts) if by_digest else _is_one_of(shown, texts) for texts in samples):
                 cause = f"this rates another text than {quote(models[row])} now has for item {quote(items.ids[item])}"
                 remedy = "Have the new outputs rated, keep the rated ones as a model of their own, or `exclude` these."
                 yield Problem(cause, remedy, table.place(row))

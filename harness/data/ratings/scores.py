@@ -16,6 +16,8 @@ from harness.text.numbers import half_width
 _NUMBER_WITH_WORDS = re.compile(
     r"\s*([-+]?[0-9]+(?:[.,][0-9]+)?)\s*(?:点|stars?|[-–—:=.)(]\s*[^\W\d_]\D*|\s[^\W\d_]\D*)\s*"
 )
+# An input method offers several of each.
+_MARKS = str.maketrans("〇◯⭕⚪✕✖✗✘❌☓╳", "○○○○×××××××", "\ufe0e\ufe0f")
 
 
 def read_scores(source: RatingSource, table: Table) -> Judgments:
@@ -54,7 +56,7 @@ def _numbers(table: Table, cells: Cells, name: str, criterion: Criterion) -> Arr
     ):
         cells = list(map(flat_rating, cells))
     texts, what = table.texts(cells, name), f"{name} rating"
-    worded = {loose(word): value for word, value in criterion.values.items()}
+    worded = {_alike(word): value for word, value in criterion.values.items()}
     spelt = {text: _without_words(text or "", worded) for text in set(texts)}
     if unknown := {
         text for text, number in spelt.items() if not is_no_value(number) and not any(map(str.isdigit, number))
@@ -68,8 +70,12 @@ def _numbers(table: Table, cells: Cells, name: str, criterion: Criterion) -> Arr
     return values
 
 
+def _alike(word: str) -> str:
+    return loose(word).translate(_MARKS)
+
+
 def _without_words(text: str, worded: dict[str, float | None]) -> str:
-    if loose(text) in worded:
-        return "" if (value := worded[loose(text)]) is None else f"{value:.17e}"
+    if _alike(text) in worded:
+        return "" if (value := worded[_alike(text)]) is None else f"{value:.17e}"
     match = _NUMBER_WITH_WORDS.fullmatch(half_width(text[:200]))
     return match[1] if match else text

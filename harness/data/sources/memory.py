@@ -12,6 +12,10 @@ def is_frame(values: Any) -> bool:
     return hasattr(values, "columns") and hasattr(values, "shape")
 
 
+def has_column(values: Any, name: str) -> bool:
+    return is_frame(values) and name in map(loose, map(str, values.columns))
+
+
 def table_of(name: str, values: Any, *, by_column: bool = False) -> Table:
     """A mapping is taken `by_column`, and a data frame always is."""
     if not is_frame(values) and not (by_column and hasattr(values, "keys")):

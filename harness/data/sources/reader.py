@@ -42,6 +42,7 @@ class Reader:
 
     folder: Path
     in_memory: Mapping[str, Table] = field(default_factory=dict)  # by the path that stands for each
+    typed: bool = False  # JSON's numbers stay numbers
     hashes: dict[str, str] = field(default_factory=dict)
     _bytes: int = 0
     _rows: int = 0
@@ -100,7 +101,7 @@ class Reader:
             from harness.data.sources.datasets import read_dataset
 
             def read_file(file: Path, name: str) -> Table:
-                return _parse(source, Path(name), read_bytes(file, packed=name.endswith(".gz")), wanted)
+                return _parse(source, Path(name), read_bytes(file, packed=name.endswith(".gz")), wanted, self.typed)
 
             table = read_dataset(source.dataset, self.folder, read_file)
             table.stem = Path(source.dataset.path).name
@@ -109,7 +110,7 @@ class Reader:
             data = read_bytes(path)
             self._bytes += len(data)
             limits.check_room(self._bytes, limits.TASK_BYTES, "with it, the task's files have {} bytes", path)
-            table = _parse(source, path, data, wanted)
+            table = _parse(source, path, data, wanted, self.typed)
             table.file, table.stem = path, tidy_name(repair(unpacked_name(path).stem))
             inside = path.is_relative_to(self.folder) and not Path(source.path or "").is_absolute()
             name = path.relative_to(self.folder) if inside else path
@@ -135,7 +136,7 @@ def _is_folder(path: Path) -> bool:
         return False
 
 
-def _parse(source: Source, path: Path, data: bytes, wanted: set[str]) -> Table:
+def _parse(source: Source, path: Path, data: bytes, wanted: set[str], typed: bool) -> Table:
     name, kind = str(path), source.format or format_of(path)
     if kind == "text" and source.format is None:
         if path.suffix.lower() in (".xls", ".ods", ".numbers", ".zip", ".docx", ".pdf"):
@@ -161,7 +162,7 @@ def _parse(source: Source, path: Path, data: bytes, wanted: set[str]) -> Table:
         return read_delimited(name, text, source, "," if kind == "csv" else "\t", wanted)
     if kind == "text":
         return read_text(name, text)
-    return replace((read_json if kind == "json" else read_json_lines)(name, text), log=detect_log(text))
+    return replace((read_json if kind == "json" else read_json_lines)(name, text, typed=typed), log=detect_log(text))
 
 
 def _refuse_hidden_table(name: str, text: str, wanted: set[str]) -> None:

@@ -12,7 +12,7 @@ _ROLES = {"id", "input", "output", "reference"}
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda name: None if name == "NaN" else name, strict=False
 )
-_TYPED = json.JSONDecoder(strict=False)  # for records that are written out again
+_TYPED = json.JSONDecoder(parse_int=lambda text: int(text) if len(text) < 400 else text, strict=False)
 
 
 def _too_deep(place: str) -> InputError:
@@ -58,17 +58,17 @@ def parse_json_lines(name: str, text: str, *, typed: bool = False) -> tuple[list
     return records, lines
 
 
-def read_json_lines(name: str, text: str) -> Table:
+def read_json_lines(name: str, text: str, *, typed: bool = False) -> Table:
     if re.match(r"\s*\[\s*\{", text):  # one list of records, under the wrong extension
-        return _table_of_document(name, parse_json(name, text))
-    return Table.of_records(name, *parse_json_lines(name, text))
+        return _table_of_document(name, parse_json(name, text, typed=typed))
+    return Table.of_records(name, *parse_json_lines(name, text, typed=typed))
 
 
-def read_json(name: str, text: str) -> Table:
+def read_json(name: str, text: str, *, typed: bool = False) -> Table:
     first, _, rest = text.strip().partition("\n")
     if first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{"):
-        return read_json_lines(name, text)  # many tools give JSON Lines this extension
-    return _table_of_document(name, parse_json(name, text) if text.strip() else [])
+        return read_json_lines(name, text, typed=typed)  # many tools give JSON Lines this extension
+    return _table_of_document(name, parse_json(name, text, typed=typed) if text.strip() else [])
 
 
 def _table_of_document(name: str, document: Any) -> Table:

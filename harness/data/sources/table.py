@@ -75,6 +75,26 @@ class Table:
             positions=[positions[row] for row in rows],
         )
 
+    def with_roles(self, cells: Mapping[str, Cells]) -> "Table":
+        """With these cells in place of whatever played their roles."""
+        columns = {name: own for name, own in self.columns.items() if loose(name) not in cells}
+        roles = {role: name for role, name in self.roles.items() if role not in cells}
+        return replace(self, columns=columns | dict(cells), roles=roles)
+
+    def unfolded(self, counts: Sequence[int], roles: Iterable[str]) -> tuple["Table", list[int]]:
+        """Each row so many times, and which time each is. In the roles, a list of that length is dealt out."""
+        rows = [row for row, count in enumerate(counts) for _ in range(count)]
+        times = [time for count in counts for time in range(count)]
+        dealt = {
+            role: [
+                cell[time] if isinstance(cell := cells[row], list) and len(cell) == counts[row] else cell
+                for row, time in zip(rows, times, strict=True)
+            ]
+            for role in roles
+            if (cells := self.role(role)) is not None
+        }
+        return self.take(rows).with_roles(dealt), times
+
     def find(self, name: str) -> Cells | None:
         """A column by its name, in any letter case; dots reach into nested records and lists."""
         if name in self.columns:

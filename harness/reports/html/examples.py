@@ -6,6 +6,7 @@ import numpy as np
 
 from harness.core.arrays import Array, number
 from harness.core.display import digits_for, shorten, visible
+from harness.core.ratings import COMMENT
 from harness.reports.boards import model_order
 from harness.reports.voice import Voice
 from harness.results.item_table import TaskItems
@@ -55,8 +56,11 @@ def _task_data(name: str, task: TaskResult, items: TaskItems, budget: int, seed:
     rows: dict[int, dict[str, Any]] = {}
     cut = False
     for item in _priority(items.scores[metrics[0]] if metrics else None, len(items.ids), seed):
-        answers = [(items.outputs or ())[model][item] for model in models]
-        reasons = {judge: [_text(own[model][item]) for model in models] for judge, own in items.reasons.items()}
+        answers = [items.shown_output(model, item) for model in models]
+        reasons = {
+            say("comment") if judge == COMMENT else judge: [_text(own[model][item]) for model in models]
+            for judge, own in items.reasons.items()
+        }
         references = list(items.references[item][:_MOST_REFERENCES])
         row: dict[str, Any] = {
             "id": _text(items.ids[item]),

@@ -80,12 +80,18 @@ def _task_parts(results: Stored, name: str, say: Voice) -> dict[str, Any]:
     parts = {
         "tracking": say.notes(tracking),
         "confusion": {
-            model: details.confusion_table(task.label_analysis, model, say) for model in drawn if task.label_analysis
+            model: details.confusion_table(task.label_analysis, model, say)
+            for model in drawn
+            if task.label_analysis and task.label_analysis.confusion
         },
         "curves": list(charts.curve_charts(task, say)),
         "scatters": list(charts.scatter_charts(task, say)),
         "frontier": charts.frontier_chart(results, task, say),
-        "tables": [*details.label_tables(task, say, _MOST_ROWS), *details.rating_tables(task, say, _MOST_ROWS)],
+        "tables": [
+            *details.label_tables(task, say, _MOST_ROWS),
+            *details.rating_tables(task, say, _MOST_ROWS),
+            *details.comment_tables(results, name, say, _MOST_ROWS),
+        ],
         "outcomes": not task.shared_items and task.comparisons and _outcomes(results, task, say),
     }
     return parts | {

@@ -2,22 +2,25 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.config.endpoint import Endpoint
 from harness.config.sources import Source
 from harness.core.cache import key_of
-from harness.core.errors import Problems, bad, listing, placed, quote, suggest
-from harness.data.pairing.outputs import place_outputs
-from harness.data.pairing.testset import ItemTables, TestSet, build_test_set, item_files
+from harness.core.errors import Problems, bad, placed, quote, suggest
+from harness.data.pairing.placing import place_outputs
+from harness.data.pairing.testset import MESSAGE_FORM, ItemTables, TestSet, build_test_set, item_files
+from harness.data.pairing.turns import split_turns
 from harness.data.sources.reader import MODEL, format_of
 from harness.data.sources.table import Table
-from harness.text.cleaning import repair
+from harness.text.chat import Messages, as_messages, as_prose
 from harness.workflows.generate.answer_file import AnswerFile
+from harness.workflows.generate.prompts import Prompts
 from harness.workflows.plan import RunPlan, TaskPlan
 
-_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\w[\w. -]*)\}")
+Asked = tuple[int, str]  # an item and a sample
 
 
 @dataclass
@@ -26,23 +29,33 @@ class Job:
     model: str
     endpoint: Endpoint
     file: AnswerFile
-    prompts: dict[str, str]  # by item id: those without an answer
-    answered: int
+    prompts: Prompts
+    answers: dict[Asked, str]
+    wanted: list[list[Asked]]  # each in order, as the turns of a conversation are
+    numbered: bool  # each answer says which sample it is
     from_elsewhere: int  # answers that do not say how they were asked for
 
+    @property
+    def requests(self) -> int:
+        return sum(map(len, self.wanted))
 
-def request_hash(endpoint: Endpoint, prompt: str) -> str:
+    def messages(self, item: int, sample: str) -> Messages:
+        return self.prompts.messages(item, lambda turn: self.answers.get((turn, sample), ""))
+
+
+def request_hash(endpoint: Endpoint, messages: Messages) -> str:
     """All that shapes an answer. The address is not part of it: a model may move to another port."""
-    return key_of(endpoint.model, json.dumps(endpoint.settings, sort_keys=True), prompt).hex()[:16]
+    text = messages[0].get("content")
+    if messages != [{"role": "user", "content": text}] or not isinstance(text, str):
+        text = json.dumps(messages, sort_keys=True)
+    return key_of(endpoint.model, json.dumps(endpoint.settings, sort_keys=True), text).hex()[:16]
 
 
 def plan_jobs(run: RunPlan, only: list[str], limit: int | None) -> list[Job]:
     served = {
-        name: facts.endpoint
-        for name, facts in run.config.models.items()
-        if facts.endpoint and (facts.generate or name in only)
+        name: facts for name, facts in run.config.models.items() if facts.endpoint and (facts.generate or name in only)
     }
-    tasks = [task for task in run.tasks if task.config.prompt]
+    marked = [task for task in run.tasks if task.config.prompt or task.config.system or task.config.samples]
     jobs = []
     with Problems() as problems:
         for name in set(only) - served.keys():
@@ -53,19 +66,25 @@ def plan_jobs(run: RunPlan, only: list[str], limit: int | None) -> list[Job]:
             problems.add(
                 "no model has an `endpoint`", "Give one under `models` in a run config.", run.document.place("models")
             )
-        if not tasks:
+        problems.stop()
+        for task in marked or [task for task in run.tasks if task.config.outputs]:
+            with problems.gather(), placed(task.document.place("prompt")):
+                _check_samples(task)
+                test, is_chat = _test_set(task)
+                if not (marked or is_chat or any(facts.prompt or facts.system for facts in served.values())):
+                    continue
+                for model, facts in served.items():
+                    place = run.document.place("models", model) if facts.prompt or facts.system else ""
+                    if not only or model in only:
+                        with problems.gather(), placed(place or task.document.place("prompt")):
+                            prompts = Prompts(
+                                test, facts.prompt or task.config.prompt, facts.system or task.config.system
+                            )
+                            jobs.append(_job(task, prompts, model, facts.endpoint, limit))
+        if not jobs and not problems.found:
             problems.add(
                 "no task has a `prompt`", 'Add one, such as prompt: "Summarize: {input}".', run.document.place("tasks")
             )
-        problems.stop()
-        for task in tasks:
-            with problems.gather(), placed(task.document.place("prompt")):
-                test = _test_set(task)
-                prompts = _prompts(str(task.config.prompt), test)
-                for model, endpoint in served.items():
-                    if not only or model in only:
-                        with problems.gather():
-                            jobs.append(_job(task, test, prompts, model, endpoint, limit))
         paths = [job.file.path.resolve() for job in jobs]
         for path in sorted({path for path in paths if paths.count(path) > 1}):
             problems.add(
@@ -74,33 +93,29 @@ def plan_jobs(run: RunPlan, only: list[str], limit: int | None) -> list[Job]:
     return jobs
 
 
-def _test_set(task: TaskPlan) -> TestSet:
-    tables = ItemTables.read(task.config, task.reader())
-    if not tables.all:
+def _check_samples(task: TaskPlan) -> None:
+    for metric in task.metrics:
+        if (needed := metric.run_needs.samples) > (task.config.samples or 1):
+            cause = f"{quote(metric.name)} needs {needed} samples, but the task asks for {task.config.samples or 1}"
+            raise bad(cause, f"Set `samples: {needed}` or more, or lower `k`.", task.place_of(metric))
+
+
+def _test_set(task: TaskPlan) -> tuple[TestSet, bool]:
+    """With whether its inputs are messages or turns."""
+    whole = ItemTables.read(task.config, task.reader())
+    if not whole.all:
         raise bad("the task has no items to ask about", "Give it `inputs` or `references`.")
-    return build_test_set(task.config, tables, in_words=task.type.reading.in_words)
-
-
-def _prompts(template: str, test: TestSet) -> dict[int, str]:
-    """By item. {{ and }} are braces, and other braces that hold no plain name stand as they are."""
-    names = {name for name in _PLACEHOLDER.findall(template) if name}
-    if not names:
-        raise bad("`prompt` is the same for every item", "Put a column in it, such as {input}.")
-    columns = {
-        name: test.inputs if name == "input" else test.roster.column(name, "prompt", tidy=False) for name in names
-    }
-    if blank := [
-        test.roster.ids[item] for item in test.kept if not any(cells[item].strip() for cells in columns.values())
-    ]:
-        raise bad(
-            f"the items {listing(blank, 5)} have no {listing(sorted(names))} for the prompt",
-            "Check `inputs`, or `exclude` them.",
-        )
-
-    def filled(item: int) -> str:
-        return repair(_PLACEHOLDER.sub(lambda match: columns[match[1]][item] if match[1] else match[0][0], template))
-
-    return {item: filled(item) for item in test.kept}
+    tables, _ = split_turns(whole, [], task.config.first_line_id)
+    test = build_test_set(task.config, tables, task.type.reading)
+    if not task.config.prompt:  # records are then meant as messages
+        for table in tables.all:
+            cells = tables.input_cells(table) or []
+            faulty = (row for row, cell in enumerate(cells) if isinstance(cell, list | dict) and not as_messages(cell))
+            table.refuse(faulty, cells, "input", "is no list of messages", MESSAGE_FORM)
+    kept = set(test.kept)
+    for later, earlier in sorted(test.previous.items(), reverse=True):  # a turn cannot be asked without those before it
+        kept |= {earlier} if later in kept else set()
+    return replace(test, kept=sorted(kept)), bool(test.messages) or tables is not whole
 
 
 def _destination(task: TaskPlan, model: str) -> tuple[Source, Path]:
@@ -149,25 +164,37 @@ def _existing(task: TaskPlan, test: TestSet, file: AnswerFile, model: str) -> li
     return tables
 
 
-def _job(
-    task: TaskPlan, test: TestSet, prompts: dict[int, str], model: str, endpoint: Endpoint, limit: int | None
-) -> Job:
-    source, path = _destination(task, model)
-    file = AnswerFile(path, source.columns)
-    tables = _existing(task, test, file, model)
-    own = place_outputs(test.roster, tables, test.kept).get(model) if tables else None
-    answered, stamps = set(), []
-    if own:
-        outputs = own.gather([part.table.need("output", main=True) for part in own.parts])
-        answered = {item for item in test.kept if outputs[item] is not None}
-        stamps = own.gather([part.table.find("request") for part in own.parts])
-    stamped = [item for item in sorted(answered) if isinstance(stamps[item], str)]
-    if own and (stale := [item for item in stamped if stamps[item] != request_hash(endpoint, prompts[item])]):
+def _job(task: TaskPlan, prompts: Prompts, model: str, endpoint: Endpoint | None, limit: int | None) -> Job:
+    assert endpoint is not None
+    (source, path), test, count = _destination(task, model), prompts.test, task.config.samples or 1
+    job = Job(task.name, model, endpoint, AnswerFile(path, source.columns), prompts, {}, [], count > 1, 0)
+    stamps = _read_answers(job, _existing(task, test, job.file, model), samples=not task.type.reading.structured)
+    job.from_elsewhere = len(job.answers) - len(stamps)
+    if stale := [
+        place for asked, (stamp, place) in stamps.items() if stamp != request_hash(endpoint, job.messages(*asked))
+    ]:
         cause = f"{len(stale):,} answers of {quote(model)} came from another prompt, input, model or settings"
-        raise bad(
-            cause,
-            "Restore those, give the model a new name, or move this file away to start again.",
-            own.place(stale[0]),
-        )
-    wanted = {test.roster.ids[item]: prompts[item] for item in test.kept[:limit] if item not in answered}
-    return Job(task.name, model, endpoint, file, wanted, len(answered), len(answered) - len(stamped))
+        raise bad(cause, "Restore those, give the model a new name, or move this file away to start again.", stale[0])
+    had = Counter(item for item, _ in job.answers)
+    chains: dict[Asked, list[Asked]] = {}
+    for item in test.kept[:limit]:
+        lacking = [name for name in map(str, range(1, count + 1)) if (item, name) not in job.answers]
+        for sample in lacking[: max(0, count - had[item])]:
+            chains[item, sample] = chains.pop((test.previous.get(item, -1), sample), [])
+            chains[item, sample].append((item, sample))
+    job.wanted = list(chains.values())
+    return job
+
+
+def _read_answers(job: Job, tables: list[Table], *, samples: bool) -> dict[Asked, tuple[str, str]]:
+    """Into the job. Returns the hash and place of those that say how they were asked for."""
+    test, stamps = job.prompts.test, {}
+    slots = place_outputs(test.roster, tables, test.kept, listed_samples=samples) if tables else []
+    for part in (part for slot in slots if slot.name == job.model for part in slot.parts):
+        outputs, hashes = part.table.need("output", main=True), part.table.find("request")
+        for row, asked in enumerate(part.answers()):
+            if asked[0] >= 0 and outputs[row] is not None:
+                job.answers[asked] = as_prose(outputs[row])
+                if hashes and isinstance(hashes[row], str):
+                    stamps[asked] = hashes[row], part.table.place(row)
+    return stamps

@@ -50,7 +50,11 @@ def inspect_records(log: Record) -> Iterator[Record]:
         )
         yield (
             {key: sample.get(key) for key in ("id", "epoch", "metadata", "scores", "choices")}
-            | {"model": model, "finish_reason": None if failed else output["choices"][0].get("stop_reason")}
+            | {
+                "model": model,
+                "sample": sample.get("epoch"),
+                "finish_reason": None if failed else output["choices"][0].get("stop_reason"),
+            }
             | _texts(sample, failed=bool(failed))
             | _expenses(sample, model, solving, events[len(solving) :])
         )

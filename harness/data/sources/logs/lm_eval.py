@@ -44,6 +44,8 @@ def lm_eval_records(path: Path, rows: list[Record]) -> Iterator[Record]:
     for row in rows:
         reference, output = next(read[_is_likelihood(row)])
         roles = {"id": row["doc_id"], "input": _requests(row)[0][0], "reference": reference, "output": output}
+        if not _is_likelihood(row) and isinstance(kept := row["filtered_resps"][0], list) and len(kept) > 1:
+            roles["output"] = output = kept  # the repeats that its filter kept
         if ignored and _MATCHED in row:
             roles |= {"reference": _without(ignored, reference), ANSWER: _without(ignored, output)}
         yield row | roles | {"model": model}

@@ -26,6 +26,7 @@ def promptfoo_records(results: list[Record]) -> Iterator[Record]:
         for each in (result.get("gradingResult") or {}).get("componentResults") or []:
             if each.get("assertion") and "renderedAssertionValue" in (about := each.get("metadata") or {}):
                 rendered[result["testIdx"]][str(each["assertion"].get("value"))] = about["renderedAssertionValue"]
+    tests = _repeats(results)
     for result in results:
         name, response, variables = _provider(result), result.get("response") or {}, result.get("vars") or {}
         if len(columns[name]) > 1:
@@ -33,7 +34,7 @@ def promptfoo_records(results: list[Record]) -> Iterator[Record]:
         failed = (result.get("failureReason") == _ERROR and response.get("output") is None) or response.get("error")
         output = None if failed else _as_text(response.get("output"))
         yield {key: result.get(key) for key in ("vars", "score", "success", "namedScores", "testCase")} | {
-            "id": result["testIdx"],
+            **tests.get(result["testIdx"], {"id": result["testIdx"]}),
             "model": name,
             "input": "\n".join(f"{key}: {value}" for key, value in variables.items()),
             "reference": _references(result.get("testCase") or {}, variables, rendered[result["testIdx"]]),
@@ -43,6 +44,21 @@ def promptfoo_records(results: list[Record]) -> Iterator[Record]:
             # A reply from promptfoo's cache tells nothing of the model's speed or cost.
             **({} if failed or response.get("cached") else _expenses(result, response)),
         }
+
+
+def _repeats(results: list[Record]) -> dict[int, Record]:
+    """promptfoo numbers each repeat as a test of its own. Where every test is repeated, they are samples."""
+    alike: dict[str, list[int]] = defaultdict(list)
+    for index, result in sorted({result["testIdx"]: result for result in results}.items()):
+        case = result.get("testCase") or {}
+        alike[json.dumps([result.get("vars"), case.get("assert"), case.get("description")])].append(index)
+    if min(map(len, alike.values()), default=0) < 2 or not any(result.get("vars") for result in results):
+        return {}
+    return {
+        index: {"id": id, "sample": sample}
+        for id, own in enumerate(alike.values())
+        for sample, index in enumerate(own, 1)
+    }
 
 
 def _provider(result: Record) -> str:

@@ -1,0 +1,1 @@
+"""Models that grade outputs, or choose between two."""

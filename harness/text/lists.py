@@ -1,0 +1,35 @@
+"""A list in a cell, as text with an entry on each line; and the lists that models and people write."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from harness.text.literals import read_list
+
+LISTED = "\n \n"  # ends what is known to be a list, so that its entries are not cut at their commas
+_SEPARATOR = re.compile(r"[,、，;；|\t]")
+_BULLET = re.compile(r"\s*(?:[-*•・]|[0-9]{1,3}[.)]) +|\s*・")
+
+
+def as_lines(entries: list[str]) -> str:
+    return "\n".join(entries) + LISTED if entries else ""
+
+
+def written_list(text: str) -> Any:
+    """What JSON or Python's own spelling holds, with numbers as text; or None."""
+    if (text := text.strip()).startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text, parse_int=str, parse_float=str)
+        return read_list(text)
+    return None
+
+
+def lines_of(text: str) -> list[str]:
+    return [
+        line[bullet.end() :] if (bullet := _BULLET.match(line)) else line for line in text.split("\n") if line.strip()
+    ]
+
+
+def pieces_of(line: str) -> list[str]:
+    return [piece for piece in map(str.strip, _SEPARATOR.split(line)) if piece]
