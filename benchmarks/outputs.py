@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 import harness
+from benchmarks.timing import HARNESS
 
 MODELS = 10
 _PEER_SECONDS = 4  # a slower peer is timed on a part, and scaled
@@ -137,32 +138,58 @@ def _of_text(metric: Any) -> dict[str, Any]:
 
 CASES = {
     "number_match": Case(
-        lambda: str(chance.randrange(9999)), _solution, "math-verify", _math_verify,
+        lambda: str(chance.randrange(9999)),
+        _solution,
+        "math-verify",
+        _math_verify,
         {"type": "qa", "language": "en", "answer": "number", "metrics": ["number_match"]},
     ),
-    "char_f1": Case(_name, lambda name: _mostly(name, lambda: name[1:] + _name()), "a Python loop", _characters, _of_text("char_f1")),
-    "contains": Case(_name, _sentence, "a Python loop", lambda a, b: list(map(str.__contains__, a, b)), _of_text("contains")),
-    "sets": Case(
-        lambda: chance.sample(_LABELS, 3), lambda own: list({_mostly(each, lambda: chance.choice(_LABELS)) for each in own}),
-        "scikit-learn", _scikit_learn, {"type": "multilabel"},
+    "char_f1": Case(
+        _name, lambda name: _mostly(name, lambda: name[1:] + _name()), "a Python loop", _characters, _of_text("char_f1")
     ),
-    "records": Case(lambda: {"reference": _record()}, lambda row: _extracted(row["reference"]), "deepdiff", _deepdiff, {"type": "extraction"}),
+    "contains": Case(
+        _name, _sentence, "a Python loop", lambda a, b: list(map(str.__contains__, a, b)), _of_text("contains")
+    ),
+    "sets": Case(
+        lambda: chance.sample(_LABELS, 3),
+        lambda own: list({_mostly(each, lambda: chance.choice(_LABELS)) for each in own}),
+        "scikit-learn",
+        _scikit_learn,
+        {"type": "multilabel"},
+    ),
+    "records": Case(
+        lambda: {"reference": _record()},
+        lambda row: _extracted(row["reference"]),
+        "deepdiff",
+        _deepdiff,
+        {"type": "extraction"},
+    ),
     "schema": Case(
         _name, lambda _: _extracted(_record()), "jsonschema", _jsonschema, _of_text({"json_valid": {"schema": _SCHEMA}})
     ),
     "rankings": Case(
-        lambda: _documents(3), lambda own: chance.sample(own + _documents(12), 10), "pytrec_eval", _trec_eval, {"type": "retrieval"}
+        lambda: _documents(3),
+        lambda own: chance.sample(own + _documents(12), 10),
+        "pytrec_eval",
+        _trec_eval,
+        {"type": "retrieval"},
     ),
     "check": Case(
-        _name, _sentence, "a Python loop", lambda a, _: list(map(re.compile("ます。$").search, a)),
+        _name,
+        _sentence,
+        "a Python loop",
+        lambda a, _: list(map(re.compile("ます。$").search, a)),
         _of_text({"check": {"matches": "ます。$", "max_characters": 20}}),
     ),
     "on_language": Case(_name, _sentence, "py3langid", _language, _of_text("on_language")),
     "pass_at": Case(
-        _name, lambda name: [_mostly(name, _name) for _ in range(3)], "a numpy loop", _pass_at,
+        _name,
+        lambda name: [_mostly(name, _name) for _ in range(3)],
+        "a numpy loop",
+        _pass_at,
         {"type": "qa", "language": "ja", "metrics": ["exact_match", {"pass_at": {"k": 2}}]},
     ),
-}  # fmt: skip
+}
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -189,7 +216,7 @@ def _command_seconds(case: Case, outputs: dict[str, list[Any]], references: list
             )
         sources = {"references": "references.jsonl", "outputs": "{model}.out.jsonl"}
         Path(folder, "task.yaml").write_text(json.dumps(case.task | sources))
-        command = [sys.executable, "-m", "harness", "run", "task.yaml"]
+        command = [HARNESS, "run", "task.yaml"]
         return _seconds(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
 
 

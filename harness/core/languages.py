@@ -17,6 +17,7 @@ _UNICODE_SCRIPTS = {
 _ALSO_LATIN_OR_CYRILLIC = {"sr", "bs", "uz", "kk", "az", "tk"}
 _MISTAKEN_TAGS = {"jp": "ja", "cn": "zh", "kr": "ko", "japanese": "ja", "日本語": "ja", "english": "en"}
 _HAN_THAT_MEANS_CHINESE = {"Jpan": 200, "Kore": 10}  # letters, without any kana or Hangul
+_LONGEST_NAME = 10  # Japanese names and terms have no kana
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 200, 200
 
 
@@ -68,13 +69,13 @@ class Language:
         """Some of the letters, when the texts are plainly in another script."""
         sample = [text[:_SAMPLE_CHARACTERS] for text in texts[:: max(1, len(texts) // _SAMPLE_TEXTS)]]
         letters = Counter({each: count for each, count in Counter("".join(sample)).items() if each.isalpha()})
-        foreign = self._foreign_letters(letters)
+        foreign = self._foreign_letters(letters, len(sample))
         # A few quotations in another script are no sign.
         if 3 * sum(not foreign.keys().isdisjoint(text) for text in sample) < len(sample) or not foreign:
             return None
         return " ".join(letter for letter, _ in foreign.most_common(5))
 
-    def _foreign_letters(self, letters: Counter[str]) -> Counter[str]:
+    def _foreign_letters(self, letters: Counter[str], texts: int) -> Counter[str]:
         own = _written_in(letters, self._scripts)
         # Latin names, terms and code are normal in every language, so they alone prove little.
         others = letters - own - _written_in(letters, ("Latin", "Common"))
@@ -84,6 +85,7 @@ class Language:
         if letters.total() >= 20 and own.total() < 0.03 * letters.total():
             return letters - own
         enough = own.total() >= _HAN_THAT_MEANS_CHINESE.get(self.script, math.inf)
+        enough &= own.total() > _LONGEST_NAME * texts or self.script != "Jpan"
         only_han = enough and own == _written_in(own, ("Han",))
         return own if only_han else Counter()
 

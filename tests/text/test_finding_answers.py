@@ -132,3 +132,8 @@ def test_contains(output, reference, holds):
 
 def test_char_f1_counts_each_character_as_often_as_both_have_it():
     assert text_score("char_f1", ["ああAい。"], [["あa", "う"]], "ja") == pytest.approx(2 / 3)
+
+
+def test_names_without_kana_are_japanese():
+    names = ["徳川家康", "小笠原諸島"] * 100
+    assert value(scored(names, names, type="qa", language="ja"), "exact_match") == 1
