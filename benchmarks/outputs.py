@@ -165,7 +165,11 @@ CASES = {
         {"type": "extraction"},
     ),
     "schema": Case(
-        _name, lambda _: _extracted(_record()), "jsonschema", _jsonschema, _of_text({"json_valid": {"schema": _SCHEMA}})
+        lambda: "{}",
+        lambda _: _extracted(_record()),
+        "jsonschema",
+        _jsonschema,
+        {"type": "extraction", "metrics": [{"json_valid": {"schema": _SCHEMA}}]},
     ),
     "rankings": Case(
         lambda: _documents(3),

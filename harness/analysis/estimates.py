@@ -1,7 +1,7 @@
 """One metric's scores, with their draws and intervals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -146,7 +146,12 @@ def estimate_all(
 
 def by_model(models: list[str], estimates: list[Estimate]) -> dict[str, dict[str, SliceScore]]:
     owners = score_owners([estimate.metric for estimate in estimates])
-    return {
+
+    scores = {
         model: {name: estimates[metric].intervals[output][position] for name, (metric, output) in owners.items()}
         for position, model in enumerate(models)
     }
+    for metric in (each.metric for each in estimates):
+        if own := scores.get(metric.score_meaning.anchor or ""):
+            own[metric.name] = replace(exact := own[metric.name], low=exact.value, high=exact.value)
+    return scores

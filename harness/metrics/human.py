@@ -98,6 +98,10 @@ class WinRate(MeanRating):
     ends: tuple[float, float] | None = (0, 1)
 
     @property
+    def score_meaning(self) -> Meaning:
+        return Meaning(sampled=True, anchor=self.against)
+
+    @property
     def signature(self) -> str:
         return signature(self.name, against=self.against, tie="half")
 

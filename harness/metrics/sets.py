@@ -12,6 +12,8 @@ from harness.core.items import Items
 from harness.metrics.base import Meaning, signature
 from harness.metrics.classification import FALSE_ALARM, HIT, FromTally, Tally
 from harness.metrics.shapes import Mean, Share
+from harness.stats.draws import Scorer
+from harness.stats.sums import summer
 
 # A field: for each hit, false alarm and miss, three times its label plus its kind. One more label is all others.
 MARKS = "the marks of each answer"
@@ -82,6 +84,15 @@ class FromMarks(FromTally):
 
         return items.shared((MARKS, "padded"), padded)
 
+    def scorer(self, rows: Array) -> Scorer:
+        if not self.kind.startswith("micro") or self.labels:
+            return super().scorer(rows)
+        kinds = np.where(rows >= 0, rows % 3, -1)  # which label each mark has does not matter
+        add_up = summer(
+            np.stack([np.count_nonzero(kinds == kind, axis=-1) for kind in range(3)], axis=-1).astype(float)
+        )
+        return lambda weights: self._value(Tally.of_marks(add_up(weights)[0]))[..., None]
+
     def _tallier(self, rows: Array) -> Callable[[Array], Tally]:
         from scipy.sparse import csc_array
 
@@ -95,8 +106,6 @@ class FromMarks(FromTally):
 
     def _chosen(self, tally: Tally) -> Tally:
         """What is no label is a false alarm, but no class to average over."""
-        if self.kind.startswith("micro") and not self.labels:
-            return tally
         return super()._chosen(Tally(*(counts[..., :-1] for counts in tally)))
 
     def item_scores(self, rows: Array) -> Array:

@@ -24,7 +24,7 @@ from harness.results.records import TaskResult
 from harness.task_types.base import ITEM_SOURCES, TaskType
 from harness.text.decoration import without_decoration
 from harness.text.labels import LabelMatcher, distinct_labels
-from harness.text.lists import LISTED, as_lines, lines_of, pieces_of, written_list
+from harness.text.lists import LISTED, as_lines, lines_of, pieces_of, spell_lists, written_list
 
 _NONE = ("", "none", "なし", "該当なし", "[]")  # unless it is a label
 
@@ -48,7 +48,7 @@ class SetReading(Reading):
 
     @classmethod
     def references_in(cls, table: Table, outputs: Sequence[Table], notices: list[Note]) -> list[tuple[str, ...]]:
-        texts = table.texts(list(map(_spelt, table.need("reference", main=True))), "reference")
+        texts = table.texts(spell_lists(table.need("reference", main=True), _spelt), "reference")
         return [() if text is None else (text,) for text in texts]
 
     def read_references(self) -> None:
@@ -69,33 +69,39 @@ class SetReading(Reading):
             cause = f"there are {len(self._matcher.labels):,} labels; the limit is {limits.LABELS:,}"
             raise bad(cause, "For free-form values, use `type: extraction`.", self.references[0].name)
         self._match = cache(self._matcher.match)
-        sets = {text: frozenset(map(self._match, labels_in(text))) for text in set(texts)}
+        sets = {text: tuple(sorted(set(map(self._match, labels_in(text))))) for text in set(texts)}
         self._truth = [sets[text] for text in texts]
         unknown = np.array([-1 in own for own in self._truth])
         self.refuse_references(unknown, texts, "holds what is not in `labels`", "Add it there, or correct it.")
 
     def spelt(self, outputs: Cells) -> Cells:
-        return list(map(_spelt, outputs))
+        return spell_lists(outputs, _spelt)
 
-    def _given(self, text: str) -> tuple[frozenset[int], frozenset[str]]:
-        """The labels, and the entries that are none."""
-        if (entries := _entries(text)) is None:
+    def _given(self, text: str) -> tuple[list[int], set[str]]:
+        """The labels in order, and the entries that are none."""
+        entries = text.split("\n")[:-2] if text.endswith(LISTED) else _entries(text)
+        if entries is None:
             lines = lines_of(text)
             entries = [each for line in lines for each in ([line] if self._match(line) >= 0 else pieces_of(line))]
-        unknown = {without_decoration(each).casefold() for each in entries if self._match(each) < 0}
-        return frozenset(map(self._match, entries)) - {-1}, frozenset(unknown.difference(_NONE))
+        if -1 not in (labels := set(map(self._match, entries))):
+            return sorted(labels), set()
+        unknown = {without_decoration(each).casefold() for each in entries if self._match(each) < 0}.difference(_NONE)
+        return sorted(labels - {-1}) + [len(self._matcher.labels)] * len(unknown), unknown
 
     def parse(self, models: list[ModelOutputs], outputs: Outputs) -> tuple[dict[str, Array], Array]:
-        given, other = cache(self._given), len(self._matcher.labels)
+        given = {text: self._given(text) for text in set(chain(*outputs.values()))}
 
-        @cache
-        def marks(text: str, truth: frozenset[int]) -> tuple[int, ...]:
-            said, unknown = given(text)
-            kinds = ((HIT, said & truth), (MISS, truth - said), (FALSE_ALARM, [*said - truth, *[other] * len(unknown)]))
-            return tuple(sorted(3 * label + kind for kind, labels in kinds for label in labels))
+        def marks(text: str, truth: tuple[int, ...]) -> list[int]:
+            said, found = given[text][0], []
+            for label in said:
+                found.append(3 * label + (HIT if label in truth else FALSE_ALARM))
+            for label in truth:
+                if label not in said:
+                    found.append(3 * label + MISS)
+            return found
 
-        self.fields[MARKS] = [list(map(marks, own, self._truth)) for own in outputs.values()]
-        self._unknown = {text: unknown for text in set(chain(*outputs.values())) if (unknown := given(text)[1])}
+        self.fields[MARKS] = [list(map(tuple, map(marks, own, self._truth))) for own in outputs.values()]
+        self._unknown = {text: unknown for text, (_, unknown) in given.items() if unknown}
         return {}, np.array([list(map(self._unknown.__contains__, own)) for own in outputs.values()])
 
     def review(self, models: list[ModelOutputs], outputs: Outputs, unparsed: Array) -> None:

@@ -12,10 +12,11 @@ from harness.data.pairing.reading import Outputs, Reading
 from harness.data.sources.table import Cells, Table, as_text
 from harness.metrics.retrieval import GRADES
 from harness.task_types.base import TaskType
-from harness.text.lists import LISTED, as_lines, lines_of, pieces_of, written_list
+from harness.text.lists import LISTED, as_lines, lines_of, pieces_of, spell_lists, written_list
 
 _ID_KEYS = ("id", "doc_id", "docid", "document_id", "_id")
 _ENOUGH_TO_TELL = 20  # answers
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 _NO_IDS = Problem("these documents have no ids", f"Give each one of the keys {listing(_ID_KEYS)}, or list the ids.")
 
 
@@ -51,7 +52,7 @@ def _grades(cell: Any) -> Any:
         elif not isinstance(cell, dict | list) and (id := as_text(cell)):
             cell = {id: 1}
         grades = {str(id).strip(): float(grade) for id, grade in dict(cell or {}).items() if grade is not None}
-        return json.dumps(grades, ensure_ascii=False, allow_nan=False) if grades else None
+        return _ENCODER.encode(grades) if grades else None
     except (LookupError, ValueError, TypeError):
         return Problem(
             "this reference is neither a list of ids nor a map from id to grade", 'Write ["d1"] or {"d1": 2}.'
@@ -67,10 +68,10 @@ class RankingReading(Reading):
         return [(text,) if text else () for text in texts]
 
     def read_references(self) -> None:
-        self._grades = [json.loads(text or "{}") for text in self.single_references()]
+        self._grades = json.loads(f"[{','.join(text or '{}' for text in self.single_references())}]")
 
     def spelt(self, outputs: Cells) -> Cells:
-        return list(map(_ranking, outputs))
+        return spell_lists(outputs, _ranking)
 
     def find_answers(self, outputs: list[str]) -> list[str]:
         """A list that was written as text is put on lines too."""
@@ -79,7 +80,8 @@ class RankingReading(Reading):
             ranked = None if (found := written_list(text)) is None else _ranking(found)
             return ranked if isinstance(ranked, str) else as_lines(_ids(text))
 
-        return [text if text.endswith(LISTED) else lines(text) for text in outputs]
+        listed = [text if text.endswith(LISTED) else lines(text) for text in outputs]
+        return outputs if listed == outputs else listed
 
     def parse(self, models: list[ModelOutputs], outputs: Outputs) -> tuple[dict[str, Array], Array]:
         self.fields[GRADES] = [self._grades] * len(models)

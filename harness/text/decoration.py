@@ -20,11 +20,10 @@ _WRAPPERS = (
     *(("<pad>", "</s>"), ("<s>", "</s>"), ("", "</s>"), ("", "<eos>")),
 )
 
-WRAPPER_SIGNS = ("`", "~", ">", "]")
+WRAPPER_SIGNS = ("`", "~", ">", "E]")
 
 _TAG = re.compile(r"</?(?:b|i|u|p|em|strong|code|span|answer|label)>", re.I)
 _RAISED, _LOWERED = re.compile(r"(?<=\d)[⁰¹²³⁴-⁹⁻]+"), re.compile(r"(?<=\d)[₀-₉]+")
-_MINUS_SIGNS = str.maketrans("−–", "--")
 _UNSEEN = "".join(map(chr, (*range(33), 0x7F, 0x85, *range(0x200B, 0x2010), 0x2060, 0xFEFF)))
 _QUOTES = "\"'`“”‘’„‚«»‹›「」『』【】〈〉《》"
 _LEADING, _TRAILING = f"{_UNSEEN}{_QUOTES}¿¡•・", f"{_UNSEEN}{_QUOTES}.,;:!?。、،؟।"
@@ -61,8 +60,11 @@ def _unwrapped_once(text: str) -> str | None:
 
 
 def fold_width(text: str) -> str:
-    text = _LOWERED.sub(r"_\g<0>", _RAISED.sub(r"^\g<0>", text))  # or 10² would be 102
-    return _TAG.sub(" ", unicodedata.normalize("NFKC", text).translate(_MINUS_SIGNS))
+    if not unicodedata.is_normalized("NFKC", text):
+        # Without a sign between, 10² would become 102.
+        text = unicodedata.normalize("NFKC", _LOWERED.sub(r"_\g<0>", _RAISED.sub(r"^\g<0>", text)))
+    text = text.replace("−", "-").replace("–", "-")
+    return _TAG.sub(" ", text) if "<" in text else text
 
 
 def without_decoration(text: str, keep: Container[str] = ()) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,14 @@ _BULLET = re.compile(r"\s*(?:[-*•・]|[0-9]{1,3}[.)]) +|\s*・")
 
 def as_lines(entries: list[str]) -> str:
     return "\n".join(entries) + LISTED if entries else ""
+
+
+def spell_lists(cells: list[Any], spell_other: Callable[[Any], Any]) -> list[Any]:
+    """Nearly always, every cell is a list of texts."""
+    if set(map(type, cells)) == {list}:
+        with suppress(TypeError):
+            return list(map(as_lines, cells))
+    return list(map(spell_other, cells))
 
 
 def written_list(text: str) -> Any:

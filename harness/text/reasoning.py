@@ -36,7 +36,7 @@ _QUOTES = "`\"'“”‘’「」『』"
 _NAMED = re.compile(r" ?(?:(?:tag|token|block|element|marker)s?\b|タグ|トークン|ブロック|标签)")
 _GOES_ON = re.compile(rf"(?:[^\n<]{{0,60}}</\w+>)?(?: [a-z]+ |[.,;:?!](?:\s|\Z)| ?[はがをにでとの]|{_NAMED.pattern})")
 # A text with reasoning holds one of the first, or starts with one of the second.
-SIGNS, STARTS = ("<", "[", "◁", "assistantfinal"), ("analysis", "Here", "Thinking", "## ", " ", "\n")
+SIGNS, STARTS = ("<", "◁", "assistantfinal", "K]", "k]", "E]"), ("analysis", "Here", "Thinking", "## ", " ", "\n")
 
 
 def drop_reasoning(text: str) -> str:

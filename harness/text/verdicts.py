@@ -39,7 +39,7 @@ _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.S)
 def read_verdict(reply: str, ends: tuple[float, float], case: str = "", *, cut_off: bool = False) -> tuple[float, str]:
     """The score and its reason; or NaN and the reply, unless its plainest form holds exactly one score on the scale."""
     answer = drop_reasoning(reply).strip()
-    verdicts = _in_objects(answer, "score", case)
+    verdicts = next(filter(None, (_in_objects(answer, key, case) for key in ("score", "rating", "grade"))), {})
     if not verdicts and not _OPENING.search(answer):
         text = plain(answer)
         forms = _FORMS[:1] if cut_off else _FORMS  # a reply that goes on may grade parts first

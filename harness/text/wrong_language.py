@@ -32,7 +32,8 @@ class LanguageCheck:
         self._script = language.telling_letters()
 
     def __call__(self, text: str) -> bool:
-        text = text[:_OPENING]
+        if len(text := text[:_OPENING]) < _FEWEST_HAN:
+            return False
         if self._language.script != "Latn":
             return not self._script.search(text) and self._in_another_script(text)
         words = text.lower().split()

@@ -135,7 +135,7 @@ def test_a_judge_that_likes_the_first_decides_nothing(server):
 def test_a_judge_that_likes_the_longer_is_shown_up(server):
     task, scores = pairs(server, lambda output_a, output_b, **_: "ab"[len(output_b) > len(output_a)])
     assert scores[:3] == [0.75, 0, 1] and scores[3] < 0.55 and value(task, "judge_pairs", "old") == 0.5
-    assert "judge_length" in keys(task["notices"])
+    assert "judge_length" in keys(task["notices"]) and task["scores"]["old"]["judge_pairs"]["low"] == 0.5
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import repeat
+from functools import cached_property
 
 import numpy as np
 
@@ -21,11 +21,18 @@ class Placed:
     items: Array  # for each row; negative for a row that is left out
     positional: bool
 
-    def answers(self) -> Iterator[tuple[int, str]]:
-        """Each row's item and sample. One that has no name is the first."""
+    @cached_property
+    def samples(self) -> list[str]:
+        """Of each row. One that has no name is the first."""
         cells = self.table.role("sample")
-        names = self.table.names(cells, "sample", required=False) if cells else repeat("")
-        return zip(self.items.tolist(), (name or "1" for name in names), strict=False)
+        return (
+            [name or "1" for name in self.table.names(cells, "sample", required=False)]
+            if cells
+            else ["1"] * len(self.items)
+        )
+
+    def answers(self) -> Iterator[tuple[int, str]]:
+        return zip(self.items.tolist(), self.samples, strict=True)
 
 
 @dataclass

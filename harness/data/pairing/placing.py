@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.config.sources import OUTPUT_ROLES
 from harness.core import limits
-from harness.core.arrays import Array, bounds_of, factorize
+from harness.core.arrays import Array, bounds_of, codes_of, factorize
 from harness.core.errors import Problem, Problems, bad, quote
 from harness.core.names import refuse_lookalikes
 from harness.data.pairing.outputs import ModelOutputs, Placed
@@ -54,7 +54,7 @@ def place_outputs(
         limits.check_room(len(models) * len(roster.ids), limits.ROWS, "its models need {} outputs", tables[0].name)
         refuse_lookalikes(models, "model", lambda name: models[name].parts[0].table.place(0))
         for model in models.values():
-            if _has_repeats(model):
+            if _has_repeats(model) and not _has_distinct_samples(model):
                 _forget_retried_failures(model)
                 problems.add_some(_repeats(roster, model))
         problems.add_some(_other_documents(roster, models))
@@ -96,6 +96,18 @@ def _by_id(roster: Roster, ids: list[str], order: Mapping[str, int] | None) -> A
 def _has_repeats(model: ModelOutputs) -> bool:
     items = np.concatenate([part.items for part in model.parts])
     return bool(np.bincount(items[items >= 0]).max(initial=0) > 1)
+
+
+def _sample_codes(model: ModelOutputs) -> Array:
+    """For each row. They rise as the samples' numbers do."""
+    names = [name for part in model.parts for name in part.samples]
+    return codes_of(names, sorted(set(names), key=lambda name: (len(name), name)))
+
+
+def _has_distinct_samples(model: ModelOutputs) -> bool:
+    items, codes = np.concatenate([part.items for part in model.parts]), _sample_codes(model)
+    answers = np.sort((items * (codes.max() + 1) + codes)[items >= 0])
+    return bool(np.diff(answers).all())
 
 
 def _forget_retried_failures(model: ModelOutputs) -> None:
@@ -145,8 +157,7 @@ def _by_sample(model: ModelOutputs) -> Iterator[ModelOutputs]:
         yield model
         return
     items = np.concatenate([part.items for part in model.parts])
-    _, codes = factorize([sample.zfill(12) for part in model.parts for _, sample in part.answers()])
-    order = np.lexsort((codes, items))[np.count_nonzero(items < 0) :]
+    order = np.lexsort((_sample_codes(model), items))[np.count_nonzero(items < 0) :]
     answered, starts, counts = np.unique(items[order], return_index=True, return_counts=True)
     limits.check_room(int(counts.max()) * model.size, limits.ROWS, "its samples need {} outputs", model.place(0))
     bounds = bounds_of(len(part.items) for part in model.parts)

@@ -130,7 +130,7 @@ class Judging(Remote, Mean):
             raise bad(
                 "there is nothing for the outputs to be faithful to", "Give them a `context` column, or an `input`."
             )
-        if not any(self.questions(items)) and self._last_turn:
+        if self._last_turn and not any(id.endswith(f"/{self._last_turn}") for id in items.ids):
             raise bad(f"the `prompt` is for turn {self._last_turn} of a conversation, which no item is", "Use another.")
 
     @property

@@ -13,7 +13,7 @@ from harness.core.display import figure
 from harness.core.errors import bad, quote, suggest
 from harness.core.items import Items
 from harness.core.messages import note
-from harness.metrics.base import Context, Review, signature
+from harness.metrics.base import Context, Meaning, Review, signature
 from harness.metrics.judges.judging import Judging, Question, Ruling
 from harness.metrics.shapes import Share
 from harness.text.verdicts import read_winner
@@ -51,6 +51,10 @@ class JudgePairs(Share, Judging):
     @property
     def signature(self) -> str:
         return signature(super().signature, against=self.against, orders="both", tie="half")
+
+    @property
+    def score_meaning(self) -> Meaning:
+        return Meaning(anchor=self.against)
 
     @property
     def verdict_schema(self) -> dict[str, Any]:

@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from harness.config.endpoint import Endpoint
 from harness.config.sources import Source
 from harness.core.cache import key_of
@@ -110,7 +112,8 @@ def _test_set(task: TaskPlan) -> tuple[TestSet, bool]:
     if not task.config.prompt:  # records are then meant as messages
         for table in tables.all:
             cells = tables.input_cells(table) or []
-            faulty = (row for row, cell in enumerate(cells) if isinstance(cell, list | dict) and not as_messages(cell))
+            used = np.flatnonzero(test.roster.locate(table) >= 0).tolist() if cells else []
+            faulty = (row for row in used if isinstance(cells[row], list | dict) and not as_messages(cells[row]))
             table.refuse(faulty, cells, "input", "is no list of messages", MESSAGE_FORM)
     kept = set(test.kept)
     for later, earlier in sorted(test.previous.items(), reverse=True):  # a turn cannot be asked without those before it
