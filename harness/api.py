@@ -21,6 +21,7 @@ from harness.reports import ReportFormat, render
 from harness.results.finding import find_results
 from harness.results.folder import check_destination, save
 from harness.results.stored import Stored, read_results
+from harness.task_types import TASK_TYPES, task_type
 from harness.workflows.plan import load_plan, plan_of_task
 from harness.workflows.run import Options, run_plan
 
@@ -145,12 +146,14 @@ def score(
     `ratings` is a data frame with its `criteria`, or a source whose `path` may be one. `models` are a run config's.
     """
     tables: dict[str, Table] = {}
+    structured = (kind := str(task.get("type"))) in TASK_TYPES and task_type(kind).reading.structured
 
     def source(name: str, values: Any, **more: str) -> Any:
         paths = values if isinstance(values, list) else [values]
         if paths and isinstance(paths[0], Path):
             return [{"path": str(path)} | more | ({"encoding": encoding} if encoding else {}) for path in paths]
-        tables[name] = replace(table_of(name, values, by_column=name == "metadata"), stem="model")
+        role = name.partition("[")[0].removesuffix("s") if structured and name.startswith(("out", "ref")) else ""
+        tables[name] = replace(table_of(name, values, by_column=name == "metadata", role=role), stem="model")
         return [{"path": name, **more}]
 
     with Problems() as problems:

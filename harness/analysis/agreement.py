@@ -18,6 +18,8 @@ def rater_agreement(given: Ratings, level: str) -> Agreement:
         shares = np.where(given.models == first, given.values, 1 - given.values)
         ratings = replace(given, models=first, opponents=second, values=shares).one_for_each_rater()
     units, raters, values, names = ratings.units, ratings.raters, ratings.values, ratings.rater_names
+    if ratings.samples is not None:  # two raters can only agree on one text
+        units = np.unique(units * (ratings.samples.max(initial=0) + 1) + ratings.samples, return_inverse=True)[1]
     size = max(len(names), int(raters.max(initial=0)) + 1)
     agreement, shared = agreement_with_others(units, raters, values, size)
     counts, means = np.bincount(raters, minlength=size), group_means(given.raters, given.values, size)

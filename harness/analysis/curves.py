@@ -7,6 +7,7 @@ import numpy as np
 from harness.config.task import ThresholdLevels
 from harness.core.arrays import Array
 from harness.core.items import Items
+from harness.core.samples import weights_of
 from harness.metrics.classification import scored_labels
 from harness.results.records import CurveAnalysis, Curves, Threshold
 
@@ -36,7 +37,7 @@ def _analysed(items: Items, levels: ThresholdLevels) -> CurveAnalysis:
     wanted: dict[_Required, list[float]] = {"recall": levels.recall, "precision": levels.precision}
     for model, probabilities in zip(items.models, items.numbers["probability"], strict=True):
         for column, label in () if np.isnan(probabilities).any() else scored:
-            curve, name = _Curve(probabilities[:, column], truth == label), items.labels[label]
+            curve, name = _Curve(probabilities[:, column], truth == label, weights_of(items)), items.labels[label]
             curves.setdefault(model, {})[name] = curve.points()
             thresholds += [
                 Threshold(model, name, required, level, *curve.best(required, level))
@@ -49,9 +50,9 @@ def _analysed(items: Items, levels: ThresholdLevels) -> CurveAnalysis:
 class _Curve:
     """At each distinct probability, falling: what calling everything from there up positive would give."""
 
-    def __init__(self, probabilities: Array, positive: Array) -> None:
+    def __init__(self, probabilities: Array, positive: Array, weights: Array) -> None:
         distinct, codes = np.unique(-probabilities, return_inverse=True)
-        found, flagged = np.cumsum(np.bincount(codes, positive)), np.cumsum(np.bincount(codes))
+        found, flagged = np.cumsum(np.bincount(codes, positive * weights)), np.cumsum(np.bincount(codes, weights))
         self.thresholds = -distinct + 0.0
         self.recall = found / found[-1]
         self.precision = found / flagged

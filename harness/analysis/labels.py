@@ -7,6 +7,7 @@ import numpy as np
 
 from harness.core.arrays import Array, number
 from harness.core.items import Items
+from harness.core.samples import weights_of
 from harness.metrics.classification import Tally, tallier
 from harness.metrics.sets import MARKS
 from harness.results.records import UNPARSED, ClassScores, LabelAnalysis
@@ -33,7 +34,8 @@ def analyse_marks(parts: list[Items], *, fields: bool = False) -> LabelAnalysis:
     labels, classes = [*parts[0].labels, UNPARSED], {}
     for items in parts:
         for model, marks in zip(items.models, items.fields[MARKS], strict=True):
-            counts = np.bincount(np.fromiter(chain.from_iterable(marks), int), minlength=3 * len(labels))
+            weights = np.repeat(weights_of(items), list(map(len, marks)))
+            counts = np.bincount(np.fromiter(chain.from_iterable(marks), int), weights, 3 * len(labels))
             classes[model] = _class_scores(labels, Tally.of_marks(counts))
     if not any(own[UNPARSED].precision == 0 for own in classes.values()):
         classes = {model: {label: own[label] for label in labels[:-1]} for model, own in classes.items()}
@@ -51,7 +53,7 @@ def _confusion(labels: tuple[str, ...], truth: Array, answers: Array) -> dict[st
 
 def _classes(items: Items) -> dict[str, dict[str, ClassScores]]:
     rows = np.stack([items.numbers["truth"], items.numbers["answer"]], axis=-1)
-    tally = tallier(rows, len(items.labels))(np.ones((1, len(items))))
+    tally = tallier(rows, len(items.labels))(weights_of(items)[None])
     return {
         model: _class_scores(items.labels, Tally(*(counts[0, row] for counts in tally)))
         for row, model in enumerate(items.models)
@@ -61,6 +63,6 @@ def _classes(items: Items) -> dict[str, dict[str, ClassScores]]:
 def _class_scores(labels: Sequence[str], tally: Tally) -> dict[str, ClassScores]:
     scores = zip(*(map(number, tally.measure(what, np.nan)) for what in ("precision", "recall", "f1")), strict=True)
     return {
-        label: ClassScores(precision, recall, f1, int(support))
+        label: ClassScores(precision, recall, f1, round(support))
         for label, (precision, recall, f1), support in zip(labels, scores, tally.actual, strict=True)
     }

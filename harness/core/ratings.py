@@ -23,6 +23,7 @@ class Ratings:
     raters: Array
     values: Array
     rater_names: list[str]  # raters with a higher code have no name
+    samples: Array | None = None  # which of a model's answers to the item was rated
 
     @staticmethod
     def of_scores(scores: Array) -> "Ratings":
@@ -44,7 +45,7 @@ class Ratings:
     def only(self, kept: Array) -> "Ratings":
         opponents = None if self.opponents is None else self.opponents[kept]
         own = self.items[kept], self.models[kept], opponents, self.raters[kept], self.values[kept]
-        return Ratings(*own, self.rater_names)
+        return Ratings(*own, self.rater_names, None if self.samples is None else self.samples[kept])
 
     @property
     def units(self) -> Array:

@@ -9,6 +9,12 @@ from harness.core.arrays import Array
 from harness.core.items import Items
 
 OWN = "own sample"  # in `numbers`: 0 where an item has too few samples for a slot, and repeats its first
+SHARE = "share of its item"
+
+
+def weights_of(items: Items) -> Array:
+    """Of items that each hold one sample."""
+    return items.numbers[SHARE][0] if SHARE in items.numbers else np.ones(len(items))
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Samples:
             positions = np.array(slots)[at]
             texts = self.answers.pairs(list(zip(positions.tolist(), items.tolist(), strict=True)), self.answers.fields)
             numbers = {name: values[positions, items][None] for name, values in self.answers.numbers.items()}
+            numbers[SHARE] = 1 / self.own[slots].sum(0)[items][None]
             labels, positive = self.answers.labels, self.answers.positive
             flattened.append(replace(texts, models=[model], numbers=numbers, labels=labels, positive=positive))
         return flattened

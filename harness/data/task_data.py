@@ -58,7 +58,11 @@ def pair_outputs_and_ratings(
         if not models:
             raise bad("none of the task's items is rated", "Check `where` and `exclude`.", judgments[0].table.name)
         paired = Paired.without_outputs(test, models, {})
-    rated = join_ratings(judgments, test, paired.items.ids, paired.items.models) if judgments else []
+    rated = (
+        join_ratings(judgments, test, paired.items.ids, paired.items.models, sampled=bool(paired.samples))
+        if judgments
+        else []
+    )
     if comments := gather_comments(judgments, test.roster, paired.items):
         for counts, own in zip(paired.counts.values(), comments, strict=True):
             counts["comments"] = len(own) - own.count(None)

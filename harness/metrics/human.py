@@ -13,9 +13,12 @@ from harness.data.ratings import mqm
 from harness.data.ratings.gather import Rated
 from harness.metrics.base import UNBOUNDED, Context, Meaning, signature
 from harness.metrics.shapes import Loss, Mean, Numeric
-from harness.stats.bradley_terry import elo, fit_votes
+from harness.stats.bradley_terry import SIDE_SPREAD, elo, fit_votes
 from harness.stats.draws import Scorer
-from harness.stats.fit import Fit
+from harness.stats.fit import Fit, Term
+from harness.stats.intervals import NORMAL_QUANTILE
+
+_EVEN_SIDES = 0.1
 
 
 class Rating(Numeric):
@@ -95,7 +98,27 @@ class Mqm(Loss, MeanRating):
 class WinRate(MeanRating):
     against: str = ""
     level: str = ""
+    sided: bool = True
     ends: tuple[float, float] | None = (0, 1)
+
+    _leaning: Array = PrivateAttr()  # by model: 1 if it always stood first, and -1 if always second
+
+    def prepare(self, items: Items) -> None:
+        votes, against = items.ratings[self.name.replace("win_rate", "preference")], items.models.index(self.against)
+        assert votes.opponents is not None
+        first, second = votes.models[votes.opponents == against], votes.opponents[votes.models == against]
+        sides = np.repeat([1, -1], [len(first), len(second)])
+        self._leaning = np.nan_to_num(group_means(np.append(first, second), sides, len(items.models))) * self.sided
+
+    def fit_models(self, rows: Array, ratings: Ratings | None, groups: Array) -> Fit | None:
+        """A model that keeps its side may win by that alone."""
+        if ratings is None or not len(ratings.values) or np.abs(self._leaning).max() < _EVEN_SIDES:
+            return super().fit_models(rows, ratings, groups)
+        from harness.stats.mixed.scores import fit_scores
+
+        fit, gain = fit_scores(ratings, groups, len(rows)), self._leaning * SIDE_SPREAD / 4  # a logit's slope at a half
+        side = Term(np.outer(gain, gain), np.zeros((len(gain), len(gain))))
+        return replace(fit, terms=(*fit.terms, side), unresampled=np.hypot(fit.unresampled, NORMAL_QUANTILE * gain))
 
     @property
     def score_meaning(self) -> Meaning:
@@ -103,7 +126,7 @@ class WinRate(MeanRating):
 
     @property
     def signature(self) -> str:
-        return signature(self.name, against=self.against, tie="half")
+        return signature(self.name, against=self.against, tie="half", sides=None if self.sided else "shuffled")
 
 
 class Preference(Rating):
@@ -182,7 +205,7 @@ def rating_metric(rated: Rated) -> Rating:
         options["weights"] = mqm.weights_of(rated.source)
     if rated.kind == "wins":
         options["against"] = rated.source.against
-    elif rated.source.sides == "shuffled":
+    if rated.source.sides == "shuffled":
         options["sided"] = False
     metric = RATINGS[rated.kind][0](name=rated.name, **options)
     metric.bind(rated.kind, Context())

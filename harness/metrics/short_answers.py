@@ -24,6 +24,7 @@ from harness.text.find_number import NumberFinder
 from harness.text.ngrams import clipped_matches
 
 _ROUNDING = 1e-13
+_THOUSANDS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")
 _WITHIN_A_WORD = re.compile(
     r"(?<=[a-zà-ɏ])[a-zà-ɏ]|(?<=[0-9])[.,]?[0-9]|(?<=[0-9][.,])[0-9]|(?<=[^\w)]-)[0-9]|(?<=^-)[0-9]"
 )
@@ -63,7 +64,7 @@ class Contains(Match):
     """In any letter case and width, but not as a part of a longer word or number: 17 does not hold 7."""
 
     def form_of(self, text: str) -> str:
-        return " ".join(plain(text).casefold().split())
+        return " ".join((_THOUSANDS.sub("", plain(text)) if "," in text else plain(text)).casefold().split())
 
     def answers(self, items: Items) -> list[list[str]]:
         return items.whole_outputs

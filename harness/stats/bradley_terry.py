@@ -14,7 +14,7 @@ _ELO_PER_LOGIT = 400 / np.log(10)
 _MEAN_ELO = 1000
 _LONGEST_STEP = 2.0
 _TOLERANCE = 1e-7
-_SIDE_SPREAD = 0.5  # in logits: before any vote is seen, one side may well win 62% between equals, but hardly 73%
+SIDE_SPREAD = 0.5  # in logits: before any vote is seen, one side may well win 62% between equals, but hardly 73%
 _SIDE_UNSEEN = 0.5  # the share of that variance which, if the votes leave it, is worth a word
 
 
@@ -88,7 +88,7 @@ def fit_votes(votes: Ratings, group_of_item: Array, count: int, sided: bool) -> 
     )
     if (ties := _steadying_ties(won + (games - won).T)) is None:
         return None
-    side_spread = _SIDE_SPREAD if sided else 0
+    side_spread = SIDE_SPREAD if sided else 0
     found, inverse = _maximum(games + ties, won + ties / 2, side_spread)
     played = games.sum(0) + games.sum(1)
     residuals = votes.values - 1 / (1 + np.exp(found[second] - found[first] - found[count]))

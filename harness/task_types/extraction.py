@@ -22,7 +22,8 @@ from harness.metrics.classification import FALSE_ALARM, HIT, MISS
 from harness.metrics.sets import MARKS
 from harness.results.records import TaskResult
 from harness.task_types.base import ITEM_SOURCES, TaskType
-from harness.text.json_fields import INVALID, Fields, find_json
+from harness.text.json_fields import INVALID, Fields, find_json, without_nulls
+from harness.text.literals import read_literal
 
 _MOST_FIELDS = 500  # the commonest are reported, and the rest together
 _ENCODER = json.JSONEncoder(
@@ -41,6 +42,11 @@ class RecordReading(Reading):
     @classmethod
     def references_in(cls, table: Table, outputs: Sequence[Table], notices: list[Note]) -> list[tuple[str, ...]]:
         texts = table.texts(list(map(_spelt, table.need("reference", main=True))), "reference")
+        # pandas writes a record into a cell in Python's spelling.
+        texts = [
+            _spelt(read_literal(text) or text) if text and text.startswith(("{'", "['", "[{'")) else text
+            for text in texts
+        ]
         return [(text,) if text and not text.isspace() else () for text in texts]
 
     def read_references(self) -> None:
@@ -49,6 +55,8 @@ class RecordReading(Reading):
         if self.references:
             unread = np.array([each is INVALID for each in self._truth])
             self.refuse_references(unread, texts, "is not JSON", "Give a record, or its JSON text with double quotes.")
+
+    def _list_fields(self) -> None:
         leaves = list(map(self._fields.leaves, self._truth))
         self._fields.growing = False
         shown = sorted(code for code, _ in Counter(chain.from_iterable(leaves)).most_common(_MOST_FIELDS))
@@ -67,6 +75,12 @@ class RecordReading(Reading):
         return tuple(self._base[code] + kind for kind, codes in kinds for code in codes.elements())
 
     def parse(self, models: list[ModelOutputs], outputs: Outputs) -> tuple[dict[str, Array], Array]:
+        # Parquet fills in every key that any record has, so there a null may be a key that was never given.
+        tables = (*self.references, *(part.table for model in models for part in model.parts))
+        if no_nulls := any(table.fills_in_keys for table in tables):
+            self._truth = list(map(without_nulls, self._truth))
+            self.test.notices.append(note("null_is_absent"))
+        self._list_fields()
         marks, fields = cache(self._marks), self._fields
         by_item, invalid = [], []
         for truth, leaves, texts in zip(self._truth, self._leaves, zip(*outputs.values(), strict=True), strict=True):
@@ -75,6 +89,7 @@ class RecordReading(Reading):
             for text in set(texts):
                 try:
                     valid = (given := find_json(text)) is not INVALID
+                    given = without_nulls(given) if no_nulls else given
                     hits, said = (fields.shared(truth, given), fields.leaves(given)) if valid else ((), ())
                 except RecursionError:
                     valid, hits, said = False, (), ()

@@ -1,6 +1,7 @@
 """Tasks whose answers are sets of labels."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain
@@ -26,7 +27,7 @@ from harness.text.decoration import without_decoration
 from harness.text.labels import LabelMatcher, distinct_labels
 from harness.text.lists import LISTED, as_lines, lines_of, pieces_of, spell_lists, written_list
 
-_NONE = ("", "none", "なし", "該当なし", "[]")  # unless it is a label
+_NONE = ("", "none", "なし", "無し", "該当なし", "[]")  # unless it is a label
 
 
 def _spelt(cell: Any) -> Any:
@@ -40,7 +41,7 @@ def _entries(text: str) -> list[str] | None:
     found = written_list(text)
     if isinstance(found, dict) and len(found) == 1:  # such as {"labels": [...]}
         (found,) = found.values()
-    return list(map(str, found)) if isinstance(found, list) else None
+    return [as_text(each) or "" for each in found] if isinstance(found, list) else None
 
 
 class SetReading(Reading):
@@ -77,12 +78,18 @@ class SetReading(Reading):
     def spelt(self, outputs: Cells) -> Cells:
         return spell_lists(outputs, _spelt)
 
+    def _pieces(self, line: str) -> Iterator[str]:
+        """These marks stand within labels too, so they part only what is then all labels."""
+        for piece in pieces_of(line):
+            parts = re.split(r"[・/／&]| and ", piece) if self._match(piece) < 0 else [piece]
+            yield from parts if min(map(self._match, parts)) >= 0 else [piece]
+
     def _given(self, text: str) -> tuple[list[int], set[str]]:
         """The labels in order, and the entries that are none."""
         entries = text.split("\n")[:-2] if text.endswith(LISTED) else _entries(text)
         if entries is None:
             lines = lines_of(text)
-            entries = [each for line in lines for each in ([line] if self._match(line) >= 0 else pieces_of(line))]
+            entries = [each for line in lines for each in ([line] if self._match(line) >= 0 else self._pieces(line))]
         if -1 not in (labels := set(map(self._match, entries))):
             return sorted(labels), set()
         unknown = {without_decoration(each).casefold() for each in entries if self._match(each) < 0}.difference(_NONE)

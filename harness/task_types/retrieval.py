@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from harness.core.arrays import Array
 from harness.core.errors import Problem, bad, listing
-from harness.core.messages import Note
+from harness.core.messages import Note, note
 from harness.data.pairing.outputs import ModelOutputs
 from harness.data.pairing.reading import Outputs, Reading
 from harness.data.sources.table import Cells, Table, as_text
@@ -91,7 +91,11 @@ class RankingReading(Reading):
         judged = {id for grades in self._grades for id in grades}
         for model in models:
             own = [text for text in outputs[model.key] if text]
-            if len(own) >= _ENOUGH_TO_TELL and all(judged.isdisjoint(text.split("\n")) for text in own):
+            if not own or not all(judged.isdisjoint(text.split("\n")) for text in own):
+                continue
+            if len(own) < _ENOUGH_TO_TELL:
+                self.test.notices.append(note("no_id_met", model=model.name))
+            else:
                 cause = (
                     f"none of its ids, such as {listing(own[0].split()[:2])}, is among the references', "
                     f"such as {listing(sorted(judged)[:2])}"

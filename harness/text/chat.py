@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from harness.text.lists import written_list
 from harness.text.replies import message_text
 
 Messages = list[dict[str, Any]]
@@ -12,9 +13,8 @@ _ROLES = ("system", "developer", "user", "assistant", "tool")
 
 def as_messages(cell: Any) -> Messages | None:
     """None for a cell that is not meant as messages. ValueError says what is wrong with one that is."""
-    if isinstance(cell, str) and cell.startswith("[") and '"role"' in cell[:200]:
-        with suppress(ValueError, RecursionError):
-            cell = json.loads(cell)
+    if isinstance(cell, str) and cell.startswith("[") and "role" in cell[:10_000]:
+        cell = written_list(cell)
     if not isinstance(cell, list) or not any(isinstance(each, dict) and "role" in each for each in cell):
         return None
     for number, message in enumerate(cell, 1):

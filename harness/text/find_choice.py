@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterable, Mapping, Sequence
 
-from harness.text.announcements import announced, boxed, plain
+from harness.text.announcements import announced, boxed, concluded, plain
 from harness.text.labels import LabelMatcher, distinct_labels
 
 _DRESS = r"""[\s*_("'「『\[【$]*+(?:(?i:option|choice|letter)\s|選択肢|\\text\w*\{)?[\s*(]*+"""
@@ -14,7 +14,7 @@ _DENIED_BEFORE = re.compile(
 )
 _DENIED_AFTER = re.compile(
     r"""[)」』*"]*(?: (?:is|are|seems|would be) (?:not|wrong|incorrect)| isn't"""
-    r"""|(?:的)?(?:で[はも]|じゃ)(?:な|あり)|は(?:誤|間違|不正解|違))"""
+    r"""|(?:的)?(?:で[はも]|じゃ)(?:な|あり)|[はも](?:誤|間違|不正解|違)|[つ個人])"""
 )
 # After these, A and I name a choice. Before other words they are an article and a pronoun.
 _WORD_OF_ENGLISH = re.compile(
@@ -61,8 +61,13 @@ class ChoiceFinder:
             listed = {self._label(each) for each in self._line.finditer(text)}
             if listed <= {self._label(match)}:  # or it goes through the choices
                 return self._label(match)
-        named = {self._label(each) for each in self._anywhere.finditer(text) if self._counts(text, each)}
-        return named.pop() if len(named) == 1 else None
+        for part in (text, concluded(text)):
+            if (
+                len(named := {self._label(each) for each in self._anywhere.finditer(part) if self._counts(part, each)})
+                == 1
+            ):
+                return named.pop()
+        return None
 
     def _label(self, match: re.Match[str]) -> str | None:
         return self._labels.get(match["label"].casefold())

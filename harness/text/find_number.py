@@ -19,9 +19,9 @@ _MAGNITUDES = {"万": 1e4, "億": 1e8, "兆": 1e12, "thousand": 1e3, "million": 
 _DIGITS = r"(?:(?:[0-9]{1,3}(?:,[0-9]{3})++(?![0-9])|[0-9]++)(?:\.[0-9]++)?|\.[0-9]++)"
 _BIG = "(?:hundred|thousand|[mb]illion|trillion)"
 _AMOUNT = rf"{_DIGITS}(?:[十百千万億兆]++(?:{_DIGITS}[十百千万億兆]*+)*+|(?: {_BIG}\b)++)?"
-_SIGN = r"(?P<sign>(?<![0-9)])(?:-|マイナス|minus |negative )[$¥€£]?)?"
+_SIGN = r"(?P<sign>(?<![0-9)])(?:[-▲△]|(?<![ァ-ー])ー|マイナス|minus |negative )[$¥€£]?)?"
 _IN_DIGITS = re.compile(
-    rf"(?=[-0-9.\\マmn])(?<![0-9A-Za-z^_]){_SIGN}(?:"
+    rf"(?=[-0-9.\\マmn▲△ー])(?<![0-9A-Za-z^_]){_SIGN}(?:"
     rf"(?:(?P<whole>[0-9]++) ?)?\\[dt]?frac\{{(?P<top>-?{_DIGITS})\}}\{{(?P<bottom>{_DIGITS})\}}"
     rf"|(?:(?P<mixed>[0-9]++) (?=[0-9]{{1,2}}/))?(?P<amount>{_AMOUNT})"
     rf"(?: ?/ ?(?P<under>{_DIGITS})|分の(?P<over>{_DIGITS})|\^\{{?(?P<power>-?[0-9]{{1,2}})\}}?"
@@ -36,9 +36,11 @@ _IN_WORDS = re.compile(
 _PART = re.compile(r"[0-9.]+|[〇一二三四五六七八九]+|[a-z]+|[十百千万億兆]")
 _KANJI_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
 _TEX_DRESS = re.compile(r"\\[!,;$%]|\\(?:left|right)\b|\^\{?\\circ\}?")
+_BARE_FRACTION = re.compile(r"frac ?([0-9]) ?([0-9])")
 _TEX_WORDS = re.compile(r"\\(?:text|mathrm|textbf|mathbf|mbox)\{([^{}]*)\}(?:\^[23])?")
 _NOT_ONE_NUMBER = re.compile(r"[0-9]|\\[a-z]|[π√]")
-_SENTENCE_END = re.compile(r"[.!?] |[。\n(]|, ")
+_SENTENCE_END = re.compile(r"[.!?] |[。\n(]|, |です|であ|[にと]な[りる]|[でが]、")
+_KANA = re.compile("[ぁ-ん]")
 _TAIL, _LONGEST = 48, 60
 _POINT_LANGUAGES = ("en", "ja", "zh", "ko", "th", "hi", "he", "ms", "tl")
 _COMMA_STYLE = re.compile(r"(?<![0-9.,])[0-9]{1,3}(?:\.[0-9]{3})+(?:,[0-9]+)?(?![0-9])|(?<![0-9.,])[0-9]+,[0-9]+")
@@ -55,7 +57,7 @@ class NumberFinder:
             return text.lstrip("0") or "0"
         text = plain(text)
         if "\\" in text or "{" in text:
-            text = _TEX_DRESS.sub("", text.replace("{,}", ","))
+            text = _BARE_FRACTION.sub(r"frac{\1}{\2}", _TEX_DRESS.sub("", text.replace("{,}", ",")))
         if self._decimal_comma:
             text = _COMMA_STYLE.sub(lambda match: match[0].replace(".", "").replace(",", "."), text)
         match = _only(inside) if (inside := boxed(text)) else _announced(text) or _last(text)
@@ -76,7 +78,10 @@ def _only(inside: str) -> re.Match[str] | None:
 def _announced(text: str) -> re.Match[str] | None:
     for rest in announced(text):
         sentence = _SENTENCE_END.split(rest.lstrip("("), maxsplit=1)[0].rpartition("=")[2]
-        if match := _IN_DIGITS.search(sentence) or _IN_WORDS.fullmatch(sentence.strip(" .*").removesuffix("です")):
+        # In Japanese, what qualifies a number comes before it: 1人あたり500円.
+        if matches := list(_IN_DIGITS.finditer(sentence)):
+            return matches[-1 if _KANA.search(sentence) else 0]
+        if match := _IN_WORDS.fullmatch(sentence.strip(" .*")):
             return match
     return None
 
@@ -87,6 +92,13 @@ def _last(text: str) -> re.Match[str] | None:
     for at in (start, 0):
         if matches := list(_IN_DIGITS.finditer(text, at)):
             return matches[-1]
+    if (
+        "分の" in text
+        and (fraction := _IN_DIGITS.search(text.translate(_KANJI_DIGITS)))
+        and fraction["over"]
+        and "十" not in text
+    ):
+        return fraction
     in_words = [each for each in _IN_WORDS.finditer(text) if each[0].lower() not in ("one", "一") or len(text) < 8]
     return in_words[-1] if in_words else None
 

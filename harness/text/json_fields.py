@@ -31,6 +31,12 @@ def find_json(text: str) -> Any:
     return INVALID
 
 
+def without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without_nulls(each) for key, each in value.items() if each is not None}
+    return list(map(without_nulls, value)) if isinstance(value, list) else value
+
+
 class Fields:
     """Compares records leaf by leaf. A leaf is reported by the code of its path, in which a list's entries are one."""
 

@@ -1,15 +1,15 @@
 """A list in a cell, as text with an entry on each line; and the lists that models and people write."""
 
-import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from harness.text.literals import read_list
+from harness.text.json_fields import find_json
+from harness.text.literals import read_literal
 
 LISTED = "\n \n"  # ends what is known to be a list, so that its entries are not cut at their commas
-_SEPARATOR = re.compile(r"[,、，;；|\t]")
+_SEPARATOR = re.compile(r"[,、，;；|\t]|(?<=」)(?=「)")
 _BULLET = re.compile(r"\s*(?:[-*•・]|[0-9]{1,3}[.)]) +|\s*・")
 
 
@@ -26,11 +26,10 @@ def spell_lists(cells: list[Any], spell_other: Callable[[Any], Any]) -> list[Any
 
 
 def written_list(text: str) -> Any:
-    """What JSON or Python's own spelling holds, with numbers as text; or None."""
-    if (text := text.strip()).startswith(("[", "{")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(text, parse_int=str, parse_float=str)
-        return read_list(text)
+    """What JSON, bare or fenced, or Python's own spelling holds; or None."""
+    if (text := text.strip()).startswith(("[", "{")) or "```" in text:
+        found = find_json(text)
+        return found if isinstance(found, list | dict) else read_literal(text)
     return None
 
 
@@ -41,4 +40,6 @@ def lines_of(text: str) -> list[str]:
 
 
 def pieces_of(line: str) -> list[str]:
-    return [piece for piece in map(str.strip, _SEPARATOR.split(line)) if piece]
+    return [
+        piece for piece in map(str.strip, _SEPARATOR.split(line.strip().removeprefix("[").removesuffix("]"))) if piece
+    ]

@@ -55,3 +55,16 @@ def test_circles_and_crosses():
         value(run_task("type: human\nratings: {path: r.csv, criteria: {q: {values: {○: 1, ×: 0}}}}"), "human.q", "m")
         == 0.75
     )
+
+
+@pytest.mark.parametrize(("sides", "real"), [("", False), (", sides: shuffled", True)])
+def test_a_win_rate_from_one_side_may_be_the_side_s(sides, real):
+    write("votes.csv", ["id,model_a,model_b,winner", *(f"{at},x,old,{'aab'[at % 3]}" for at in range(300))])
+    task = run_task(f"type: human\nratings: {{path: votes.csv, kind: votes, against: old{sides}}}")
+    assert [row["p"] < 0.05 for row in task["comparisons"]] == [real, real]
+
+
+def test_a_flat_criterion_is_not_copied_to_nested_raters():
+    write("r.jsonl", records("all", [[{"q": 1}, {"q": 2}]], model="m", z=[0.3]))
+    yaml = "type: human\nratings: {path: r.jsonl, criteria: {q: {column: all.*.q, scale: [1, 5]}, z: {scale: z}}}"
+    assert "'z' would be copied" in error_of(yaml)

@@ -152,3 +152,25 @@ def test_a_judge_that_likes_the_longer_is_shown_up(server):
 def test_reading_a_winner(reply, share):
     found, _ = read_winner(reply)
     assert found != found if share is None else found == share
+
+
+def test_no_rate_at_equal_length_where_no_lengths_are_equal(server):
+    server.answer = lambda case: completion("[[A]]" if sum(case.encode()) % 3 else "[[B]]")
+    outputs = {
+        name: records("output", [name * (size + at) for at in range(8)]) for name, size in (("x", 100), ("y", 200))
+    }
+    metric = {"judge_pairs": {"model": "j", "rubric": "safety", "against": "x"}}
+    task = run(server, metric, items=records("reference", ["r"] * 8), **outputs)
+    assert value(task, "judge_pairs_at_equal_length", "y") is None
+
+
+def test_a_model_without_passages_is_not_lent_the_item_s(server):
+    server.answer = lambda case: completion("5")
+    items = records("input", ["Where?"], reference=["Oslo"], context=["gold"])
+    task = run(
+        server,
+        {"judge": {"model": "j", "rubric": "faithfulness"}},
+        items=items,
+        a=records("output", ["x"], context=[None]),
+    )
+    assert "gold" not in told(server)[0][1] and "judged_by_input" in keys(task["notices"])

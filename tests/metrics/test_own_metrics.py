@@ -130,7 +130,7 @@ def test_fields_reach_a_metric_and_an_output_s_own_wins(slow, monkeypatch):
     write("items.jsonl", records("input", "iii", Context=[["p"], ["p", "q"], None])[::-1])
     write("o/a.jsonl", records("output", "xxx"))
     write("o/b.jsonl", records("output", "xxx", context=[list("pqr"), None, list("pqrs")]))
-    assert seen("len(items.fields['context'][m][i] or '')", ("context",), slow) == [[1, 2, 0], [3, 2, 4]]
+    assert seen("len(items.fields['context'][m][i] or '')", ("context",), slow) == [[1, 2, 0], [3, 0, 4]]
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,7 @@ def test_labels_probabilities_and_latency_weigh_each_item_once():
     assert value(task, "macro_f1") == pytest.approx(sk.f1_score(actual, frame.output, average="macro", **weights))
     assert value(task, "auc") == pytest.approx(sk.roc_auc_score(actual == "a", frame.probability, **weights))
     assert value(task, "latency_p50") == 1
+    assert np.mean([own["f1"] for own in task["classes"]["model"].values()]) == pytest.approx(value(task, "macro_f1"))
     assert sum(sum(row.values()) for row in task["confusion"]["model"].values()) == len(rows)
 
 
@@ -90,3 +91,18 @@ def test_a_long_frame_goes_in_and_each_item_s_scores_come_back():
     assert items.exact_match.tolist() == [1, 0.5, 1, 0.5] and items["human.q"].dropna().tolist() == [5, 2]
     samples = json.loads(items["output.samples"]["1", "y"])
     assert [(each["output"], each["scores"]["exact_match"]) for each in samples] == [("a", 1), ("b", 0)]
+
+
+def test_lists_that_pandas_wrote_into_cells():
+    pd.DataFrame({"reference": ["1", "2"], "output": [["5", "1"], ["2", "2"]]}).to_csv("model.csv")
+    yaml = "type: qa\nlanguage: en\nreferences: model.csv\noutputs: model.csv"
+    assert value(run_task(yaml), "exact_match") == 0.75
+    pd.DataFrame({"input": [["u", "v"]], "reference": [["a", "b"]], "output": [["a", "x"]]}).to_csv("model.csv")
+    assert (run_task(yaml)["items"], value(run_task(yaml), "exact_match")) == (2, 0.5)
+
+
+def test_raters_of_different_samples_have_nothing_to_agree_on():
+    ratings = pd.DataFrame({"id": 1, "model": "model", "sample": [1, 2, 2], "rater": list("xyz"), "q": [5, 1, 1]})
+    task = scored([["a", "b"]], ["a"], ratings=ratings[:2], criteria={"q": {"scale": [1, 5]}}, **QA)
+    both = scored([["a", "b"]], ["a"], ratings=ratings, criteria={"q": {"scale": [1, 5]}}, **QA)
+    assert [each["agreement"]["human.q"]["rated_twice"] for each in (task, both)] == [0, 1]

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import pytrec_eval
 from hypothesis import given
@@ -43,7 +44,18 @@ def test_a_macro_average_over_some_labels_of_a_classifier():
 
 
 @pytest.mark.parametrize(
-    "output", ["b、a", "- A\n- **b**.", "1. a\n2. b", "['a', 'b']", '```json\n{"labels": ["a", "b"]}\n```', "a; b; a"]
+    "output",
+    [
+        "b、a",
+        "- A\n- **b**.",
+        "1. a\n2. b",
+        "['a', 'b']",
+        '```json\n{"labels": ["a", "b"]}\n```',
+        "a; b; a",
+        "a・b",
+        "[a, b]",
+        "「a」「b」",
+    ],
 )
 def test_a_set_as_it_is_written(output):
     assert value(scored([output, "なし"], ["a, b", ""], type="multilabel"), "set_match") == 1
@@ -132,7 +144,7 @@ def test_types_order_in_lists_and_the_fields_that_fail():
     yaml = "type: extraction\nreferences: a.jsonl\noutputs: a.jsonl"
     assert {field: own["f1"] for field, own in run_task(yaml)["classes"]["a"].items()} == {"n": 0, "tags[]": 1}
     assert value(run_task(yaml + "\nlists: ordered"), "field_f1", "a") == 0
-    write("a.jsonl", records("output", ["{}"], reference=["{'n': 12}"]))
+    write("a.jsonl", records("output", ["{}"], reference=["{n: 12}"]))
     assert "a.jsonl, line 1: the reference" in error_of(yaml)
 
 
@@ -144,3 +156,22 @@ def test_a_schema(server):
         assert value(run_task(yaml % spelt), "json_valid", "a") == 0.25
     for faulty in ("{type: text}", "{n: integer}", f"{{$ref: '{server.url}/schema'}}"):
         assert "line 4: `schema` is no JSON Schema" in error_of(yaml % faulty)
+
+
+@pytest.mark.parametrize("save", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("task", "references", "outputs"),
+    [
+        ("retrieval", [{"a": 2, "b": 1}, {"c": 1}], [[{"id": "a"}, {"id": "b"}], [{"id": "c"}]]),
+        ("retrieval", [np.array([1, 2]), np.array([3])], [np.array([1, 2]), np.array([3, 4])]),
+        ("extraction", [{"a": 1}, {"b": "x"}], ['{"a": 1}', '{"b": "x"}']),
+        ("multilabel", [["a", "b"], []], [np.array(["b", "a"]), np.array([], str)]),
+    ],
+)
+def test_as_pandas_saves_them(save, task, references, outputs):
+    getattr(pd.DataFrame({"id": [1, 2], "reference": references, "output": outputs}), f"to_{save}")(f"model.{save}")
+    for board in (
+        run_task(f"type: {task}\nreferences: model.{save}\noutputs: model.{save}"),
+        scored(outputs, references, type=task),
+    ):
+        assert value(board, board["primary"]) == 1

@@ -29,6 +29,18 @@ from tests.helpers import keys, scored, text_score, value
         ("2 1/2 cups", "2.5"),
         (r"3 \times 10^4", "30000"),
         ("1/0", None),
+        ("答えは、1人あたり500円です。", "500"),
+        ("答えは18で、2回確かめました。", "18"),
+        ("解答：\nまず、16個から7個を引いて9個。9×2=18ドルです。", "18"),
+        ("回答：\nステップ1: 16-7=9\nステップ2: 9×2=18\nよって18ドルです。", "18"),
+        ("回答：18ドル\n9個を2ドルで売ります。", "18"),
+        ("**最終的な答え**\n18ドル（9個分）", "18"),
+        ("答え 18ドル（9個×2ドル）", "18"),
+        ("答えは▲500円です。", "-500"),
+        ("ユーザー3", "3"),
+        ("### Final Answer\n\n**42**\n\nAsk for 2 more examples!", "42"),
+        (r"\boxed{\frac12}", "0.5"),
+        ("四分の一", "0.25"),
         ("She has twenty-one left.", "21"),
         ("No one can tell.", None),
         ("答えは１万２０００円です。3回確かめました。", "12000"),
@@ -69,6 +81,11 @@ def test_a_decimal_comma_where_the_language_has_one():
         ("AではなくBです。", "B"),
         ("答えはAかBです。", None),
         ("DNA and CD", None),
+        ("正解はBです。よくある誤った回答はCです。", "B"),
+        ("正解はB。不正解はA、C、Dです。", "B"),
+        ("The answer is D. If it were heated, the answer would be A.", "D"),
+        ("Aは誤りです。Bも誤りです。Cが正解です。", "C"),
+        ("A) cold\nB) hot\nTherefore, option B is the best choice.", "B"),
     ],
 )
 def test_a_letter(output, choice):
@@ -124,6 +141,7 @@ def test_declining_is_right_only_where_there_is_no_answer():
         ("17, then 7", "7", 1),
         *((output, "7", 0) for output in ("17", "7.5", "0.7", "-7", "7,000")),
         ("I know", "no", 0),
+        ("1000円です", "1,000円", 1),
     ],
 )
 def test_contains(output, reference, holds):

@@ -36,7 +36,7 @@ def chat(*texts):
     ]
 
 
-@pytest.mark.parametrize("spell", [list, json.dumps])
+@pytest.mark.parametrize("spell", [list, json.dumps, repr])
 def test_messages_are_sent_as_messages(cli, server, spell):
     assert cli("generate", config(server, [spell(chat("s", "a", "b", "c"))])).status == 0
     assert server.requests[0]["messages"] == chat("s", "a", "b", "c")

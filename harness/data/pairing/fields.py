@@ -34,7 +34,8 @@ def read_field(
         raise bad(f"the field {quote(name)} is needed, but no file of the task has it", remedy, place)
     shared = of_items or [None] * len(roster.ids)
     return of_items, [
-        _first_given(model.gather(own), shared) if any(own) else shared
+        # A model that found no passage is not judged against the item's.
+        (model.gather(own) if name == "context" else _first_given(model.gather(own), shared)) if any(own) else shared
         for model, own in zip(models, columns, strict=True)
     ]
 

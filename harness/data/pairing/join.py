@@ -38,7 +38,13 @@ class Join:
         with Problems() as problems:
             with problems.gather():
                 reading.read_references()
-            self.models = models = place_outputs(roster, tables, self.test.kept, listed_samples=not reading.structured)
+            # Where the references are lists too, a list is itself the answer.
+            written = bool(reading.references) and not any(
+                own and own[0].startswith("[") for own in self.test.references
+            )
+            self.models = models = place_outputs(
+                roster, tables, self.test.kept, listed_samples=not reading.structured, written=written
+            )
             self._own = np.stack([np.ones(len(roster.ids), bool) if each.own is None else each.own for each in models])
             with problems.gather():
                 self.numbers |= read_figures(models, columns)

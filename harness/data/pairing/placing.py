@@ -1,6 +1,7 @@
 """Finding each output row's model, item and sample."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise, repeat
 
 import numpy as np
@@ -13,6 +14,7 @@ from harness.core.names import refuse_lookalikes
 from harness.data.pairing.outputs import ModelOutputs, Placed
 from harness.data.pairing.roster import FILTER, UNKNOWN, Roster, repeated
 from harness.data.sources.table import ANSWER, BARE, Table
+from harness.text.literals import written_lists
 from harness.text.replies import ABORTED
 
 _SAMPLES = "Several samples of one model need a `sample` column that tells them apart."
@@ -32,9 +34,12 @@ def check_model_count(count: int, place: str) -> None:
 
 
 def place_outputs(
-    roster: Roster, tables: list[Table], kept: list[int], *, listed_samples: bool = False
+    roster: Roster, tables: list[Table], kept: list[int], *, listed_samples: bool = False, written: bool = False
 ) -> list[ModelOutputs]:
-    """By model name and slot. Rows of items that are not kept are left out."""
+    """By model name and slot. Rows of items that are not kept are left out.
+
+    With `listed_samples`, a list of outputs is samples; with `written`, also where a cell's text spells it.
+    """
     used = np.zeros(len(roster.ids) + 2, bool)  # LEFT_OUT and UNKNOWN index the last two
     used[kept] = True
     models: dict[str, ModelOutputs] = {}
@@ -48,7 +53,7 @@ def place_outputs(
                 items = roster.by_position(part) if ids is None else _by_id(roster, ids, order)
                 problems.add_some(roster.unknown_ids(part, ids or (), items))
                 placed = Placed(part, np.where(used[items], items, -1), positional)
-                placed = _a_row_for_each_sample(placed) if listed_samples else placed
+                placed = _a_row_for_each_sample(placed, written) if listed_samples else placed
                 models.setdefault(name, ModelOutputs(name, len(roster.ids))).parts.append(placed)
         check_model_count(len(models), tables[0].name)
         limits.check_room(len(models) * len(roster.ids), limits.ROWS, "its models need {} outputs", tables[0].name)
@@ -140,9 +145,11 @@ def _repeats(roster: Roster, model: ModelOutputs) -> Iterator[Problem]:
                 yield repeated(table, roster.ids[item], first, row, f"so {quote(model.name)} has two answers", _SAMPLES)
 
 
-def _a_row_for_each_sample(part: Placed) -> Placed:
+def _a_row_for_each_sample(part: Placed, written: bool) -> Placed:
     """Where an output is a list of texts."""
-    cells = part.table.columns.get(BARE) or part.table.role("output") or ()
+    role = BARE if BARE in part.table.columns else "output"
+    if (cells := part.table.role(role) or []) and written and (lists := written_lists(cells)) is not cells:
+        part, cells = replace(part, table=part.table.with_roles({role: lists})), lists
     if list not in set(map(type, cells)) or part.table.role("sample") is not None:
         return part
     counts = [len(cell) or 1 if isinstance(cell, list) and dict not in map(type, cell) else 1 for cell in cells]

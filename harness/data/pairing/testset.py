@@ -20,6 +20,7 @@ from harness.data.sources.reader import Reader
 from harness.data.sources.table import BARE, Cells, Table
 from harness.text.chat import Messages, as_messages, as_prose, transcript
 from harness.text.cleaning import Cleaner
+from harness.text.literals import written_lists
 
 if TYPE_CHECKING:
     from harness.data.pairing.reading import Reading
@@ -49,8 +50,8 @@ class ItemTables:
 
     def input_cells(self, table: Table) -> Cells | None:
         if any(table is each for each in self.inputs):
-            return table.need("input", main=True)
-        return None if BARE in table.columns else table.role("input")
+            return written_lists(table.need("input", main=True))
+        return None if BARE in table.columns or (cells := table.role("input")) is None else written_lists(cells)
 
     def roster(self, fallback: Sequence[Table], first_line_id: int) -> Roster:
         describing = self.all or list(fallback)

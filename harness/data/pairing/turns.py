@@ -12,6 +12,7 @@ from harness.core.errors import bad
 from harness.data.pairing.roster import LEFT_OUT, Roster
 from harness.data.pairing.testset import ItemTables
 from harness.data.sources.table import BARE, Table
+from harness.text.literals import written_lists
 
 _BY_TURN = (BARE, "input", "reference", "output", *OUTPUT_ROLES[1:])
 
@@ -67,12 +68,13 @@ def _has_a_row_for_each_turn(table: Table, roster: Roster) -> bool:
 
 
 def _answers_as_one(table: Table, counts: Array) -> bool:
-    cells = table.columns.get(BARE) or table.role("output") or ()
+    cells = written_lists(table.columns.get(BARE) or table.role("output") or [])
     return any(count > 1 and isinstance(cell, str) for cell, count in zip(cells, counts.tolist(), strict=False))
 
 
 def _split(table: Table, role: str, roster: Roster, counts: Array) -> Table:
     items = roster.locate(table)
+    table = table.with_roles({name: written_lists(cells) for name in _BY_TURN if (cells := table.role(name))})
     given = table.ids() or [roster.ids[item] for item in items.tolist()]
     ids = [roster.ids[item] if item >= 0 else id for item, id in zip(items.tolist(), given, strict=True)]
     own = np.where((items == LEFT_OUT) & (table.role("id") is None), 0, counts[items]).tolist()

@@ -1,19 +1,20 @@
 """Gathering each criterion's judgments under a task's items and models."""
 
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
 from harness.config.sources import Criterion, RatingSource
 from harness.core import limits
-from harness.core.arrays import Array, codes_of
+from harness.core.arrays import Array, codes_of, factorize
 from harness.core.errors import Problem, Problems, bad, listing, quote, suggest
 from harness.core.messages import note
 from harness.core.names import refuse_lookalikes
 from harness.core.ratings import HUMAN, JUDGED, Ratings
 from harness.data.pairing.testset import TestSet
 from harness.data.ratings.judgments import Judgments
+from harness.data.ratings.rated_text import DIGEST
 from harness.data.sources.table import Table
 from harness.stats.bradley_terry import reachable
 
@@ -71,7 +72,9 @@ def _check_names(what: str, columns: list[tuple[Table, list[str]]]) -> None:
     refuse_lookalikes(chain(*(names for _, names in columns)), what, place_of)
 
 
-def join_ratings(judgments: list[Judgments], test: TestSet, ids: list[str], models: list[str]) -> list[Rated]:
+def join_ratings(
+    judgments: list[Judgments], test: TestSet, ids: list[str], models: list[str], *, sampled: bool
+) -> list[Rated]:
     """`ids` and `models` are the task's, in their final order."""
     position = np.append(codes_of(test.roster.ids, ids), -1)  # a row that is left out indexes the last
     coded = [
@@ -92,7 +95,7 @@ def join_ratings(judgments: list[Judgments], test: TestSet, ids: list[str], mode
                 if (told := note("files_as_raters")) not in test.notices:
                     test.notices.append(told)
             with problems.gather():
-                ratings, first = _merge(name, own), own[0][0]
+                ratings, first = _merge(name, own, sampled), own[0][0]
                 if not len(ratings.values):
                     test.notices.append(note("no_ratings", metric=prefix + name))
                 if ratings.opponents is None:
@@ -147,7 +150,7 @@ def _named_by_file(parts: list[JoinedFile]) -> list[JoinedFile]:
     ]
 
 
-def _merge(name: str, parts: list[JoinedFile]) -> Ratings:
+def _merge(name: str, parts: list[JoinedFile], sampled: bool) -> Ratings:
     first = parts[0][0]
 
     def terms(each: Judgments) -> tuple[object, ...]:
@@ -163,6 +166,7 @@ def _merge(name: str, parts: list[JoinedFile]) -> Ratings:
 
     names = sorted({rater for each, *_ in parts for rater in each.raters or ()})
     columns, unnamed = [], len(names)
+    samples: list[str] = []
     for each, items, models, opponents in parts:
         if terms(each) != terms(first):
             cause = f"{quote(name)} has another scale or options here than in {first.table.name}"
@@ -176,12 +180,23 @@ def _merge(name: str, parts: list[JoinedFile]) -> Ratings:
             unnamed += len(items)
         used = (items >= 0) & ~np.isnan(each.values[name])
         columns.append([column[used] for column in (items, models, opponents, raters, each.values[name])])
+        if sampled:  # a blind sheet's `sample` is its code, and it shows the first
+            cells = None if DIGEST in each.table.columns else each.table.role("sample")
+            samples += compress(each.table.names(cells, "sample", required=False) if cells else ["1"] * len(used), used)
     items, models, opponents, raters, values = map(np.concatenate, zip(*columns, strict=True))
     order = np.lexsort(
         (values, np.minimum(raters, len(names)), (items * limits.MODELS + models) * limits.MODELS + opponents)
     )
     against = None if first.opponents is None else opponents[order]
-    return Ratings(items[order], models[order], against, raters[order], values[order], names)
+    return Ratings(
+        items[order],
+        models[order],
+        against,
+        raters[order],
+        values[order],
+        names,
+        factorize(samples)[1][order] if sampled else None,
+    )
 
 
 def _check_that_models_met(first: Array, second: Array, models: list[str], place: str) -> None:

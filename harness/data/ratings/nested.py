@@ -5,6 +5,8 @@ from typing import Any
 
 from harness.config.sources import RatingSource
 from harness.core.errors import bad, listing, quote
+from harness.core.ratings import COMMENT
+from harness.data.ratings.comments import UNSIGNED_COMMENT
 from harness.data.sources.table import Table
 
 
@@ -17,6 +19,9 @@ def a_row_for_each_rating(source: RatingSource, table: Table) -> Table:
     if others:
         cause = f"its ratings stand in both {listing([parent, *others])}"
         raise bad(cause, "Name the file once for each, as a source of its own.", table.name)
+    if flat := [name for name, each in source.criteria.items() if (each.column or name) not in paths]:
+        cause = f"{listing(flat)} would be copied to every entry of {quote(parent)}"
+        raise bad(cause, "Name the file once more for that, as a source of its own.", table.name)
     cells = table.column(parent)
     table.refuse((row for row, cell in enumerate(cells) if isinstance(cell, str)), cells, parent, "is no list or map")
     entries: list[tuple[int, Any, Any]] = [
@@ -28,5 +33,7 @@ def a_row_for_each_rating(source: RatingSource, table: Table) -> Table:
         raise bad(f"{quote(parent)} is empty in every record", "Check the name.", table.name)
     rows, keys, records = map(list, zip(*entries, strict=True))
     table = table.take(rows)
+    if COMMENT not in source.columns and (comments := table.role(COMMENT)):  # the record's own, and no one rater's
+        table = table.with_roles({COMMENT: [None] * len(rows), UNSIGNED_COMMENT: comments})
     raters = {"rater": keys} if any(keys) and "rater" not in source.columns else {}
     return replace(table, columns=table.columns | {f"{parent}.*": records} | raters)

@@ -48,7 +48,13 @@ def arrow_table(name: str, schema: Any, batches: Iterable[Any]) -> Table:
                 cells += [None if text in (None, "nan") else text for text in values.cast("string").to_pylist()]
             else:
                 cells += values.to_pylist()
-    table = Table(name, columns, range(1, len(next(iter(columns.values()), [])) + 1), "row")
+    table = Table(
+        name,
+        columns,
+        range(1, len(next(iter(columns.values()), [])) + 1),
+        "row",
+        fills_in_keys="struct<" in str(schema.types),
+    )
     for writer, apply in ((b"pandas", _add_index), (b"huggingface", _decode_features)):
         with suppress(KeyError, TypeError, ValueError, AttributeError, IndexError):  # a file may hold any note, or none
             apply(table, json.loads(schema.metadata[writer]))

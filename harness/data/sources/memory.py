@@ -16,10 +16,12 @@ def has_column(values: Any, name: str) -> bool:
     return is_frame(values) and name in map(loose, map(str, values.columns))
 
 
-def table_of(name: str, values: Any, *, by_column: bool = False) -> Table:
-    """A mapping is taken `by_column`, and a data frame always is."""
+def table_of(name: str, values: Any, *, by_column: bool = False, role: str = "") -> Table:
+    """A mapping is taken `by_column`, and a data frame always is. Records that lack the `role` play it."""
     if not is_frame(values) and not (by_column and hasattr(values, "keys")):
         cells = _cells(name, values)
+        if role and not all(role in cell for cell in cells if isinstance(cell, dict)):
+            return Table(name, {BARE: cells}, range(1, len(cells) + 1), "item", index=_index(values))
         return replace(Table.of_records(name, cells, range(1, len(cells) + 1), "item"), index=_index(values))
     keys = list(values.columns if is_frame(values) else values.keys())
     if len(set(keys)) < len(keys):

@@ -43,6 +43,7 @@ class Table:
     digest: str | None = None
     index: list[str] | None = None  # pandas' label of each row
     label_codes: dict[str, str] = field(default_factory=dict)  # the numbers that a data set gives its labels
+    fills_in_keys: bool = False  # its records have a null for each key that only others have
     positions: Sequence[int] | None = None  # among the file's rows, once some are filtered out
     dropped: "Table | None" = None
 

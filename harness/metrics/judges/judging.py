@@ -247,6 +247,8 @@ class Judging(Remote, Mean):
         ungraded = np.isnan(rows[..., 0]) & self._asked
         unanswered = int((ungraded & np.array([[each is None for each in own] for own in self._reasons])).sum())
         review = Review({"unjudged": ungraded.sum(1)})
+        if self.rubric == "faithfulness" and not self._has_context:
+            review.notices.append(note("judged_by_input", metric=self.name))
         if unanswered:
             review.notices.append(note("judge_failed", metric=self.name, count=unanswered, why=self._failures[0]))
         if unread := int(ungraded.sum() - unanswered):

@@ -21,6 +21,7 @@ from harness.text.verdicts import read_winner
 _Both = tuple[Question | None, Question | None]  # with the model's output first, and second
 # The columns of a row.
 _WIN, _ORDER_DECIDED, _LONGER_WON, _DECIDED, _LONGER, _LONGER_SQUARED, _LONGER_BY_WIN = range(7)
+_MOST_SPREADS = 1.5  # between the mean gap in length and none
 
 
 class JudgePairs(Share, Judging):
@@ -99,7 +100,9 @@ class JudgePairs(Share, Judging):
     def from_sums(self, sums: Array, weight: Array) -> Array:
         mean = np.moveaxis(divide(sums, weight), -1, 0)
         spread = mean[_LONGER_SQUARED] - mean[_LONGER] ** 2
-        slope = divide(mean[_LONGER_BY_WIN] - mean[_LONGER] * mean[_WIN], np.where(spread > 1e-12, spread, 0))
+        # Where one model is nearly always the longer, no pair shows what equal lengths would give.
+        spread = np.where((spread > 1e-12) & (mean[_LONGER] ** 2 <= _MOST_SPREADS**2 * spread), spread, 0)
+        slope = divide(mean[_LONGER_BY_WIN] - mean[_LONGER] * mean[_WIN], spread)
         at_equal_length = np.clip(mean[_WIN] - np.where(mean[_LONGER] == 0, 0, slope) * mean[_LONGER], 0, 1)
         return np.stack(
             [mean[_WIN], mean[_ORDER_DECIDED], divide(mean[_LONGER_WON], mean[_DECIDED]), at_equal_length], -1
@@ -115,14 +118,9 @@ class JudgePairs(Share, Judging):
             _, order, longer, _ = self.from_sums(judged.sum(0), np.array([len(judged)]))
             review.notices.append(note("judge_order", metric=self.name, share=f"{order:.0%}", against=self.against))
             if not np.isnan(longer):
-                review.notices.append(
-                    note(
-                        "judge_length",
-                        metric=self.name,
-                        share=f"{longer:.0%}",
-                        models=self._at_equal_length(items, rows),
-                    )
-                )
+                review.notices.append(note("judge_length", metric=self.name, share=f"{longer:.0%}"))
+                if rates := self._at_equal_length(items, rows):
+                    review.notices.append(note("judge_equal_length", metric=self.name, models=rates))
         return review
 
     def _at_equal_length(self, items: Items, rows: Array) -> list[str]:
@@ -130,5 +128,6 @@ class JudgePairs(Share, Judging):
         for name in dict.fromkeys(each for each in items.models if each != self.against):
             own = rows[[each == name for each in items.models]].reshape(1, -1, rows.shape[2])
             plain, *_, adjusted = self.score(own, np.ones((1, own.shape[1])))[0, 0]
-            found.append(f"{name} {figure(plain, 2)} → {figure(adjusted, 2)}")
+            if not np.isnan(adjusted):
+                found.append(f"{name} {figure(plain, 2)} → {figure(adjusted, 2)}")
         return found
