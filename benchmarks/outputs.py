@@ -165,7 +165,7 @@ CASES = {
         {"type": "extraction"},
     ),
     "schema": Case(
-        lambda: "{}",
+        lambda: None,
         lambda _: _extracted(_record()),
         "jsonschema",
         _jsonschema,
@@ -218,7 +218,7 @@ def _command_seconds(case: Case, outputs: dict[str, list[Any]], references: list
             Path(folder, f"{name}.jsonl").write_text(
                 "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8"
             )
-        sources = {"references": "references.jsonl", "outputs": "{model}.out.jsonl"}
+        sources = {"references": references[0] and "references.jsonl", "outputs": "{model}.out.jsonl"}
         Path(folder, "task.yaml").write_text(json.dumps(case.task | sources))
         command = [HARNESS, "run", "task.yaml"]
         return _seconds(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
@@ -233,9 +233,11 @@ def report(items: int = 100_000, *names: str) -> None:
     print("| case | command | Python | without statistics | the usual way |\n|---|---|---|---|---|")
     for name in names or CASES:
         score = partial(harness.score, **(case := CASES[name]).task)
-        score(*data_of(case, 50))
         outputs, references = data_of(case, items)
-        whole, plain = (_seconds(partial(score, outputs, references, statistics=each)) for each in (True, False))
+        score({"m0": outputs["m0"][:50]}, references[0] and references[:50])
+        whole, plain = (
+            _seconds(partial(score, outputs, references[0] and references, statistics=each)) for each in (True, False)
+        )
         command, peer = _command_seconds(case, outputs, references), _peer_seconds(case, outputs["m0"], references)
         print(
             f"| {name} | {command:.1f} s | {whole:.1f} s | {plain:.1f} s | {case.peer_name}: {peer:,.1f} s |",

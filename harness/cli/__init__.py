@@ -6,6 +6,7 @@ import os
 import sys
 from typing import Any
 
+from harness.core.collector import RARELY
 from harness.core.display import one_line, visible
 from harness.core.errors import InputError
 
@@ -23,8 +24,7 @@ class _Pipe(io.FileIO):
 
 
 def main() -> None:
-    # Reading makes millions of objects and frees none, so the collector's usual pace only costs time.
-    gc.set_threshold(200_000, 20, 20)
+    gc.set_threshold(*RARELY)
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is not None and stream is getattr(sys, f"__{name}__") and not stream.isatty():

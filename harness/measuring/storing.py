@@ -1,11 +1,13 @@
 """What a run keeps of its items and rows."""
 
 import json
-from typing import Any
+from collections.abc import Iterator
+from itertools import chain, repeat
+from json.encoder import encode_basestring
 
 import numpy as np
 
-from harness.core.arrays import Array, factorize
+from harness.core.arrays import Array, factorize, number
 from harness.core.ratings import COMMENT
 from harness.core.samples import Samples
 from harness.measuring.task import Task
@@ -59,21 +61,31 @@ def _reasons(task: Task) -> dict[str, list[list[str | None]]]:
 
 
 def _samples_as_json(samples: Samples, metrics: list[Metric], rows: list[Array]) -> list[list[str]]:
-    answers, spell = samples.answers, json.JSONEncoder(ensure_ascii=False).encode
+    """Put together from pieces, which is several times faster than encoding a record for each."""
     scores = {
-        metric.name: np.where(np.isnan(found[..., 0]), None, found[..., 0]).tolist()  # type: ignore[call-overload]
+        encode_basestring(metric.name): found[..., 0]
         for metric, own in zip(metrics, rows, strict=True)
         if isinstance(metric, Pooled) and (found := metric.sample_scores(own)) is not None
     }
+    form = '{{"sample": {}, "output": {}, "scores": {{' + ", ".join(["{}: {}"] * len(scores)) + "}}}}"
 
-    def record(model: int, item: int, at: int, slot: int) -> dict[str, Any]:
-        own = {name: values[model][item][at] for name, values in scores.items()}
-        return {"sample": answers.samples[slot][item] or "1", "output": answers.raw[slot][item], "scores": own}
+    def records(model: int, at: int, slot: int) -> Iterator[str]:
+        names = (encode_basestring(name or "1") for name in samples.answers.samples[slot])
+        own = chain(*((repeat(name), _spelt(values[model, :, at])) for name, values in scores.items()))
+        return map(form.format, names, map(encode_basestring, samples.answers.raw[slot]), *own)
 
     return [
-        [spell([record(model, item, *each) for each in enumerate(slots[:count])]) for item, count in enumerate(counts)]
+        [
+            f"[{', '.join(own[:count])}]"
+            for count, *own in zip(counts, *(records(model, *each) for each in enumerate(slots)), strict=True)
+        ]
         for model, (slots, counts) in enumerate(zip(samples.slots.values(), samples.counts.tolist(), strict=True))
     ]
+
+
+def _spelt(values: Array) -> list[str]:
+    distinct, codes = np.unique(values, return_inverse=True)
+    return np.array([json.dumps(number(each)) for each in distinct], object)[codes].tolist()
 
 
 def measurements_to_store(task: Task, rows: list[Array]) -> TaskMeasurements:

@@ -10,7 +10,6 @@ from harness.core.arrays import Array, divide
 from harness.core.items import Items
 from harness.metrics.base import signature
 from harness.metrics.shapes import Mean, Share
-from harness.text.lists import LISTED
 
 GRADES = "the grade of each document"  # a field
 
@@ -52,11 +51,12 @@ def _found(items: Items, k: int) -> tuple[Array, Array, Array]:
     answer = 0
     for outputs in items.outputs:
         for text, grades in zip(outputs, items.fields[GRADES][0], strict=True):
-            ids = text.removesuffix(LISTED).split("\n", k)[:k]
-            for id in grades.keys() & ids:
-                found += (answer, ids.index(id), grades[id])
+            ids = text.split("\n", k)
+            for id in grades if len(grades) < k else grades.keys() & ids:
+                if id in ids:
+                    found += (answer, ids.index(id), grades[id])
             answer += 1
     table = np.array(found).reshape(-1, 3)
-    table = table[table[:, 2] > 0]
+    table = table[(table[:, 2] > 0) & (table[:, 1] < k)]
     table = table[np.lexsort((table[:, 1], table[:, 0]))]  # so that sums do not depend on a set's order
     return table[:, 0].astype(int), table[:, 1], table[:, 2]

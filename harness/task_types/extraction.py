@@ -37,6 +37,7 @@ def _spelt(cell: Any) -> Any:
 
 class RecordReading(Reading):
     structured: ClassVar[bool] = True
+    _labels: tuple[str, ...] = ()
     typed: ClassVar[bool] = True
 
     @classmethod
@@ -75,6 +76,8 @@ class RecordReading(Reading):
         return tuple(self._base[code] + kind for kind, codes in kinds for code in codes.elements())
 
     def parse(self, models: list[ModelOutputs], outputs: Outputs) -> tuple[dict[str, Array], Array]:
+        if not self.references:  # json_valid says all that there is to say
+            return super().parse(models, outputs)
         # Parquet fills in every key that any record has, so there a null may be a key that was never given.
         tables = (*self.references, *(part.table for model in models for part in model.parts))
         if no_nulls := any(table.fills_in_keys for table in tables):

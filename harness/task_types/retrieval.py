@@ -44,6 +44,8 @@ def _ids(text: str) -> list[str]:
 
 def _grades(cell: Any) -> Any:
     """As JSON."""
+    if isinstance(cell, list) and set(map(type, cell)) == {str}:
+        return _ENCODER.encode(dict.fromkeys(filter(None, map(str.strip, cell)), 1.0))
     if isinstance(cell, str):
         cell = _ids(cell) if (found := written_list(cell)) is None else found
     try:
@@ -51,7 +53,9 @@ def _grades(cell: Any) -> Any:
             cell = dict.fromkeys(map(_id_of, cell), 1)
         elif not isinstance(cell, dict | list) and (id := as_text(cell)):
             cell = {id: 1}
-        grades = {str(id).strip(): float(grade) for id, grade in dict(cell or {}).items() if grade is not None}
+        grades = {
+            str(id).strip(): float(grade) for id, grade in dict(cell or {}).items() if grade is not None and id != ""
+        }
         return _ENCODER.encode(grades) if grades else None
     except (LookupError, ValueError, TypeError):
         return Problem(

@@ -10,6 +10,7 @@ from harness.analysis.board import build_board
 from harness.analysis.overall import build_overall
 from harness.analysis.value import gains_that_did_not_pay
 from harness.core.cache import Cache
+from harness.core.collector import collecting_rarely
 from harness.core.messages import note
 from harness.core.version import VERSION, version_of
 from harness.measuring.shards import Runner, measure, run_here
@@ -33,6 +34,7 @@ class Options:
     statistics: bool = True
 
 
+@collecting_rarely()
 def run_plan(plan: RunPlan, options: Options) -> Parts:
     tasks, notices = assemble_run(plan)
     cache, config = Cache(enabled=options.cache), plan.config

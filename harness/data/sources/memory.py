@@ -59,7 +59,7 @@ def _cells(name: str, values: Any) -> list[Any]:
     if hasattr(column, "isna"):  # pandas has several ways to say that a value is missing
         column = column.astype(object).where(~column.isna(), None)
     cells = column.tolist() if hasattr(column, "tolist") else list(column)
-    if set(map(type, cells)) <= {str}:
+    if set(map(type, cells)) <= {str, list, dict}:
         return cells
     return [list(cell) if isinstance(cell, tuple) or getattr(cell, "shape", False) else cell for cell in cells]
 
