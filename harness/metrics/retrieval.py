@@ -51,12 +51,12 @@ def _found(items: Items, k: int) -> tuple[Array, Array, Array]:
     answer = 0
     for outputs in items.outputs:
         for text, grades in zip(outputs, items.fields[GRADES][0], strict=True):
-            ids = text.split("\n", k)
+            ids = text.split("\n", k)[:k]
             for id in grades if len(grades) < k else grades.keys() & ids:
                 if id in ids:
                     found += (answer, ids.index(id), grades[id])
             answer += 1
     table = np.array(found).reshape(-1, 3)
-    table = table[(table[:, 2] > 0) & (table[:, 1] < k)]
+    table = table[table[:, 2] > 0]
     table = table[np.lexsort((table[:, 1], table[:, 0]))]  # so that sums do not depend on a set's order
     return table[:, 0].astype(int), table[:, 1], table[:, 2]

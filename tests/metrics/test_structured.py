@@ -106,6 +106,23 @@ def test_a_ranking_as_it_is_written(output):
     assert [value(task, kind, "a") for kind in ("mrr", "recall_at")] == [0.5, 1]
 
 
+def test_the_document_just_past_k_is_not_found():
+    assert (
+        value(
+            scored([["a", "b", "c\n"], ["a", "b"]], [["c"], ["b"]], type="retrieval", metrics=[{"mrr": {"k": 2}}]),
+            "mrr",
+        )
+        == 0.25
+    )
+
+
+def test_entries_that_are_all_partly_right_pair_best():
+    truth = [{"name": name, "kind": name, "price": 1} for name in "ab"]
+    assert value(
+        scored([[each | {"price": 2} for each in truth[::-1]]], [truth], type="extraction"), "field_f1"
+    ) == pytest.approx(2 / 3)
+
+
 def test_ids_that_never_meet():
     with pytest.raises(harness.InputError, match="Spell the ids of both in one way"):
         scored([["doc-1"]] * 20, [["1"]] * 20, type="retrieval")

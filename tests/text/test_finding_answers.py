@@ -128,9 +128,9 @@ def test_a_tolerance(tolerance, share):
 
 
 def test_declining_is_right_only_where_there_is_no_answer():
-    outputs = ["Unanswerable.", "記載なし", "oak", "No answer"]
-    task = scored(outputs, [[], "[]", [], ["oak"]], type="qa", language="en", no_answer="記載なし")
-    assert value(task, "exact_match") == value(task, "token_f1") == 0.5
+    outputs = ["Unanswerable.", "記載なし", "oak", "No answer", "I don't know"]
+    task = scored(outputs, [[], "[]", [], ["oak"], ["I don't know"]], type="qa", language="en", no_answer="記載なし")
+    assert value(task, "exact_match") == value(task, "token_f1") == 0.6
 
 
 @pytest.mark.parametrize(
