@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from harness.analysis.margins import Margins
 from harness.config.document import Document
-from harness.config.fields import as_list
+from harness.config.fields import as_list, tidy_name
 from harness.config.run import RunConfig
+from harness.core.commit import commit_of
 from harness.core.errors import Problems, bad, quote, suggest
 from harness.core.messages import ReportLanguage
 from harness.data.sources.memory import by_model, has_column, is_frame, table_of
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from harness.reports.gate import Gate
 
 AnyPath = str | PathLike[str]
+Earlier = Stored | AnyPath | None
 
 
 class Results(Stored):
@@ -72,19 +74,38 @@ class Results(Stored):
 
         return item_frame(self.items)
 
-    def compare(self, a: str, b: str, *, language: ReportLanguage = "en") -> str:
+    def table(self, metric: str, format: ReportFormat = "markdown", *, language: ReportLanguage = "en") -> bytes:
+        """One metric as one table of models by tasks."""
+        from harness.reports.paper import render_table
+        from harness.reports.voice import Voice
+
+        return render_table(self, metric, format, Voice(language))
+
+    def compare(self, a: str, b: str | None = None, *, against: Earlier = None, language: ReportLanguage = "en") -> str:
         """What `harness compare` prints, as Markdown."""
         from harness.reports.compare import compare
         from harness.reports.markdown import markdown_of
         from harness.reports.voice import Voice
+        from harness.workflows.against import compare_against
 
+        if against is not None:
+            return markdown_of(compare_against(self, a, _opened(against), b, Voice(language)))
+        if b is None:
+            raise bad("there is no second model", "Name one, or an earlier run with `against`.")
         return markdown_of(compare(self, a, b, Voice(language)))
 
-    def gate(self, model: str, baseline: str | None = None, margin: Margins = None) -> "Gate":
+    def gate(
+        self, model: str, baseline: str | None = None, margin: Margins = None, *, against: Earlier = None
+    ) -> "Gate":
         """`margin` is a share such as "2%", a number, or a dict of those by task."""
         from harness.reports.gate import Gate
+        from harness.workflows.against import gate_against
 
-        return Gate.of(self, model, baseline, margin)
+        return (
+            Gate.of(self, model, baseline, margin)
+            if against is None
+            else gate_against(self, model, _opened(against), baseline, margin)
+        )
 
     def __repr__(self) -> str:
         from harness.reports.outline import brief
@@ -108,11 +129,15 @@ def run(
     verify: bool = False,
     device: str = "auto",
     cluster: str | None = None,
+    note: str = "",
+    overall: Sequence[str] = (),
 ) -> Results:
     """Score a run config or a task file. Files are written only if `out` is given, or by `Results.save`."""
     if out is not None:
         check_destination(Path(out))
-    results = Results(run_plan(load_plan(Path(path), _checked(device)), Options(cache, verify, cluster)))
+    plan = load_plan(Path(path), _checked(device))
+    plan.config.overall = list(map(tidy_name, as_list(overall))) or plan.config.overall
+    results = Results(run_plan(plan, Options(cache, verify, cluster, note=note, commit=commit_of(Path(path).parent))))
     if out is not None:
         results.save(out)
     return results
@@ -187,6 +212,10 @@ def score(
 def load(folder: AnyPath | None = None) -> Results:
     """Stored results: a run's folder, or the newest run in a folder of runs (by default results/)."""
     return Results(read_results(find_results(None if folder is None else Path(folder))))
+
+
+def _opened(results: Stored | AnyPath) -> Stored:
+    return results if isinstance(results, Stored) else load(results)
 
 
 def _checked(device: str) -> str:

@@ -52,7 +52,7 @@ def build_board(task: Task, rows: list[Array], seed: int, draw_count: int, curre
         correction=task.correction,
         shared_items=paired.strata is None,
         metrics=described,
-        scores=_ranked_scores(models, estimates, pairs),
+        scores=ranked_scores(models, estimates, pairs),
         counts=counts,
         reference_changes=paired.reference_changes,
         comparisons=[row for name, each in pairs.items() for row in each.comparisons(name, models, outputs)],
@@ -75,9 +75,7 @@ def build_board(task: Task, rows: list[Array], seed: int, draw_count: int, curre
     return Board(task, result, primary, pairs.get(task.primary))
 
 
-def _ranked_scores(
-    models: list[str], estimates: list[Estimate], pairs: dict[str, Pairs]
-) -> dict[str, dict[str, Score]]:
+def ranked_scores(models: list[str], estimates: list[Estimate], pairs: dict[str, Pairs]) -> dict[str, dict[str, Score]]:
     adjusted = {estimate.metric.name: estimate.adjusted for estimate in estimates}
 
     undirected = {each.metric.name for each in estimates if not each.metric.score_meaning.directed}

@@ -44,7 +44,10 @@ class GateResult:
         return "fail" if "fail" in found else "inconclusive" if "inconclusive" in found else "pass"
 
 
-def decide(results: Stored, model: str, baseline: str | None = None, margin: Margins = None) -> GateResult:
+def decide(
+    results: Stored, model: str, baseline: str | None = None, margin: Margins = None, whole: Stored | None = None
+) -> GateResult:
+    """Where the results hold only the items that two runs share, requirements are of the model's `whole` run."""
     if (baseline := baseline or results.result.baseline) is None:
         raise bad("there is no baseline to compare with", "Pass --baseline, or set `baseline` in the run config.")
     model, baseline = results.known_model(model), results.known_model(baseline)
@@ -52,9 +55,12 @@ def decide(results: Stored, model: str, baseline: str | None = None, margin: Mar
         raise bad(f"{quote(model)} is the baseline itself", "Name the new model, or another --baseline.")
     tasks = {name: task for name, task in results.result.tasks.items() if {model, baseline} & task.scores.keys()}
     checks: list[GateCheck] = []
-    for name, own in margins_by_task(tasks, margin).items():
-        checks.append(_against_baseline(name, tasks[name], model, baseline, own))
-        checks += [_requirement(name, tasks[name], model, baseline, *each) for each in tasks[name].gate.require.items()]
+    required = {name: task for name, task in whole.result.tasks.items() if model in task.scores} if whole else tasks
+    for name, own in margins_by_task(required | tasks, margin).items():
+        if name in tasks:
+            checks.append(_against_baseline(name, tasks[name], model, baseline, own))
+        if task := required.get(name):
+            checks += [_requirement(name, task, model, baseline, *each) for each in task.gate.require.items()]
     return GateResult(model, baseline, checks)
 
 

@@ -1,6 +1,6 @@
 """The board across tasks: each primary metric on its fixed 0–1 scale, averaged draw by draw."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -75,17 +75,21 @@ class _Share:
         )
 
 
-def build_overall(boards: list[Board], seed: int, correction: str) -> Overall:
+def build_overall(boards: list[Board], seed: int, correction: str, chosen: Collection[str] = ()) -> Overall:
+    """Of all models on all tasks, or of the `chosen` ones on the tasks that they all have."""
     overall, counted = Overall(), [board for board in boards if board.task.weight > 0]
     if len(boards) > 1:
         unscaled = (board.task for board in counted if not board.primary.metric.scale)
         overall.notices = [note("off_overall", task=task.name, metric=task.primary) for task in unscaled]
     # Sorted, since the order of a sum decides its last digit.
     counted = sorted((board for board in counted if board.primary.metric.scale), key=lambda board: board.task.name)
+    if chosen:
+        every, counted = len(counted), [board for board in counted if board.result.scores.keys() >= set(chosen)]
+        overall.notices.append(note("overall_on_shared", count=len(counted), total=every, models=list(chosen)))
     if not counted:
         return overall
     models, total = (
-        sorted({model for board in counted for model in board.result.scores}),
+        sorted(set(chosen) or {model for board in counted for model in board.result.scores}),
         sum(board.task.weight for board in counted),
     )
     shares = [

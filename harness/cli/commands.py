@@ -6,8 +6,20 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer
 
-from harness.cli.options import Cluster, Config, Device, LanguageOption, NoCache, NoExamples, Out, ResultsFolder, Verify
+from harness.cli.options import (
+    Against,
+    Cluster,
+    Config,
+    Device,
+    LanguageOption,
+    NoCache,
+    NoExamples,
+    Out,
+    ResultsFolder,
+    Verify,
+)
 from harness.core.display import one_line
+from harness.core.errors import bad
 from harness.core.version import VERSION
 
 if TYPE_CHECKING:
@@ -46,13 +58,20 @@ def run(
     cluster: Cluster = None,
     language: LanguageOption = "en",
     no_examples: NoExamples = False,
+    note: Annotated[str, Option(help="What is new in this run, for `history`.")] = "",
+    overall: Annotated[
+        list[str] | None,
+        Option(metavar="MODEL", help="Rank these overall, on the tasks that they share; may be repeated."),
+    ] = None,
 ) -> None:
     """Score a config and write results and a report."""
     from harness import api
     from harness.results.folder import check_destination
 
     check_destination(out)
-    results = api.run(config, cache=not no_cache, verify=verify, device=device, cluster=cluster)
+    results = api.run(
+        config, cache=not no_cache, verify=verify, device=device, cluster=cluster, note=note, overall=overall or ()
+    )
     _finish(results, out, language, no_examples)
 
 
@@ -60,9 +79,7 @@ def run(
 def score(
     references: Annotated[Path, Argument(help="A file of references.")],
     outputs: Annotated[list[Path], Argument(help="A file for each model, named by its stem.")],
-    type: Annotated[
-        str, Option(help="Chooses the metrics: summarization, translation, generation, classification or regression.")
-    ],
+    type: Annotated[str, Option(help="Chooses the metrics: such as summarization, translation, qa or classification.")],
     language: Annotated[str | None, Option(help="Of the outputs, such as en or ja.")] = None,
     metric: Annotated[list[str] | None, Option(help="In place of the type's metrics; may be repeated.")] = None,
     positive: Annotated[str | None, Option(help="The label to find, in classification.")] = None,
@@ -146,19 +163,21 @@ def report(
     to: Annotated[Path | None, Option(help="The file to write.", show_default="standard output")] = None,
     language: LanguageOption = "en",
     no_examples: NoExamples = False,
+    table: Annotated[str | None, Option(metavar="METRIC", help="Only one table, of models by tasks.")] = None,
 ) -> None:
     """Render stored results again."""
     from harness.cli.exporting import export
 
-    if written := export(results, format, to, language, examples=not no_examples):
+    if written := export(results, format, to, language, examples=not no_examples, table=table):
         tell(f"Wrote {written}")
 
 
 @app.command()
 def compare(
     a: str,
-    b: str,
+    b: Annotated[str | None, Argument(show_default="with --against, the same name")] = None,
     results: ResultsFolder = None,
+    against: Against = None,
     items: Annotated[int, Option(min=0, help="How many items to show where each is furthest ahead.")] = 3,
     language: LanguageOption = "en",
 ) -> None:
@@ -166,16 +185,48 @@ def compare(
     from harness.reports.compare import compare
     from harness.reports.terminal import show
     from harness.reports.voice import Voice
-    from harness.results.finding import open_results
+    from harness.results.finding import open_earlier, open_results
 
-    show(compare(open_results(results), a, b, Voice(language), items))
+    if against:
+        from harness.workflows.against import compare_against
+
+        show(compare_against(now := open_results(results), a, open_earlier(against, now), b, Voice(language), items))
+    elif b is None:
+        raise bad("there is no second model", "Name one, or an earlier run with --against.")
+    else:
+        show(compare(open_results(results), a, b, Voice(language), items))
+
+
+@app.command()
+def history(
+    folder: Annotated[Path, Argument(help="A folder of runs.")] = Path("results"),
+    to: Annotated[Path | None, Option(help="Also write a page with charts here.")] = None,
+    task: Annotated[list[str] | None, Option(help="Only this task; may be repeated.")] = None,
+    last: Annotated[int, Option(min=1, help="How many runs the terminal shows.")] = 30,
+    language: LanguageOption = "en",
+) -> None:
+    """Each model's score from run to run, with the changes that are real."""
+    from harness.reports.history import history_sections
+    from harness.reports.terminal import show
+    from harness.reports.voice import Voice
+    from harness.workflows.history import read_history
+
+    tasks = read_history(folder, task or [])
+    show(history_sections(tasks, Voice(language), last))
+    if to:
+        from harness.reports.html.history import render_history
+        from harness.reports.saving import save_report
+
+        save_report(to, render_history(tasks, Voice(language)))
+        tell(f"Wrote {to}")
 
 
 @app.command()
 def gate(
     model: str,
     results: ResultsFolder = None,
-    baseline: Annotated[str | None, Option(show_default="the run config's")] = None,
+    against: Against = None,
+    baseline: Annotated[str | None, Option(show_default="the run config's; with --against, the same name")] = None,
     margin: Annotated[
         list[str] | None,
         Option(
@@ -188,9 +239,15 @@ def gate(
     """Pass or fail a model against the baseline, for CI."""
     from harness.reports.gate import Gate
     from harness.reports.saving import save_report
-    from harness.results.finding import open_results
+    from harness.results.finding import open_earlier, open_results
 
-    outcome = Gate.of(open_results(results), model, baseline, margin)
+    now = open_results(results)
+    if against:
+        from harness.workflows.against import gate_against
+
+        outcome = gate_against(now, model, open_earlier(against, now), baseline, margin, language)
+    else:
+        outcome = Gate.of(now, model, baseline, margin)
     if junit:
         save_report(junit, outcome.junit())
     print(outcome.markdown(language), end="")

@@ -1,6 +1,8 @@
 """A YAML file as plain values, with the line of each."""
 
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -28,6 +30,12 @@ class Document:
     @property
     def folder(self) -> Path:
         return self.path.parent if self.path else Path()
+
+    def part(self, *location: str | int) -> "Document":
+        """A mapping inside it, with its lines."""
+        data = reduce(getitem, location, self.data)  # type: ignore[arg-type]
+        inside = {at[len(location) :]: line for at, line in self.lines.items() if at[: len(location)] == location}
+        return Document(dict(data), self.path, inside)
 
     def place(self, *location: str | int) -> str:
         if self.path is None:

@@ -85,6 +85,9 @@ class TaskConfig(Strict):
     """One task: what to pair, and how to score it."""
 
     name: Name | None = Field(None, description="By default, the file's stem.")
+    each: list[str | dict[str, Scalar]] | dict[str, Any] | None = Field(
+        None, description="A task for each set of values."
+    )
     description: str = Field("", description="Shown above the board.")
     type: str
     language: str | None = Field(None, description="Of the outputs, such as en, ja or zh-TW.")

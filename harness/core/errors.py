@@ -28,6 +28,10 @@ class InputError(Exception):
         return "\n".join(map(str, self.problems))
 
 
+class NoRowsError(InputError):
+    """A file or filter that leaves nothing to read."""
+
+
 def bad(cause: str, remedy: str = "", place: object = "") -> InputError:
     return InputError(Problem(cause, remedy, str(place)))
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from harness.core.display import one_line
 
 _PATIENCE = 1.0
+_SHOWN = threading.Lock()
 _LOG_INTERVAL = 30.0  # a log is not redrawn, so it gets a line now and then
 
 
@@ -24,6 +25,15 @@ def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
     def watch() -> None:
         if finished.wait(_PATIENCE):
             return
+        while not _SHOWN.acquire(timeout=0.05):  # one at a time, where tasks run side by side
+            if finished.is_set():
+                return
+        try:
+            show()
+        finally:
+            _SHOWN.release()
+
+    def show() -> None:
         if not sys.stderr.isatty():
             while not finished.wait(_LOG_INTERVAL):
                 print(

@@ -6,12 +6,12 @@ from dataclasses import replace
 from harness.config.sources import OUTPUT_ROLES
 from harness.config.task import TaskConfig
 from harness.core.errors import Problems, bad
-from harness.data.pairing.fields import Wanted
+from harness.data.pairing.fields import TEXTS, Wanted
 from harness.data.pairing.groups import choose_groups
 from harness.data.pairing.join import Join
 from harness.data.pairing.paired import Paired
 from harness.data.pairing.placing import check_model_count
-from harness.data.pairing.reading import Reading
+from harness.data.pairing.reading import Reading, ScoresOnly, holds_answers
 from harness.data.pairing.same_items import check_same_items
 from harness.data.pairing.testset import ItemTables, build_test_set, item_files
 from harness.data.pairing.turns import split_turns, with_turn_ids
@@ -20,6 +20,10 @@ from harness.data.ratings.gather import Rated, check_ratings, join_ratings, rate
 from harness.data.ratings.rated_text import check_rated_texts
 from harness.data.ratings.read import read_ratings
 from harness.data.sources.reader import Reader
+
+
+class NoModelsError(Exception):
+    """No model has this one of many tasks."""
 
 
 def pair_outputs_and_ratings(
@@ -36,8 +40,13 @@ def pair_outputs_and_ratings(
             tables = ItemTables.read(config, reader)
         with problems.gather():
             wanted = ["id", "model", "output", *OUTPUT_ROLES, *columns]
-            outputs = reader.read(config.outputs, wanted, besides=item_files(config, reader, tables))
+            outputs = reader.read_outputs(config.outputs, wanted, item_files(config, reader, tables))
         judgments = read_ratings(config, reader)
+    if config.outputs and not outputs:
+        raise NoModelsError
+    if TEXTS not in fields and not all(map(holds_answers, outputs)):
+        reading = ScoresOnly
+    fields = {name: place for name, place in fields.items() if name != TEXTS}
     tables, outputs = split_turns(tables, outputs, config.first_line_id)
     judgments = [replace(each, table=with_turn_ids(each.table, tables)) for each in judgments]
     test = build_test_set(config, tables, reading, outputs or [each.table for each in judgments])

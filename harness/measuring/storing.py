@@ -13,6 +13,7 @@ from harness.core.samples import Samples
 from harness.measuring.task import Task
 from harness.metrics.base import Metric, score_owners
 from harness.metrics.pooled import Pooled, unpooled
+from harness.metrics.restoring import state_of
 from harness.metrics.shapes import Remote
 from harness.results.item_table import TaskItems
 from harness.results.measured import Measurement, TaskMeasurements
@@ -94,7 +95,9 @@ def measurements_to_store(task: Task, rows: list[Array]) -> TaskMeasurements:
     if paired.strata is not None:  # a trial's users are numbered, so that their names stay in the trial's file
         ids, groups = list(map(str, range(len(ids)))), [f"{code:09}" for code in factorize(groups)[1].tolist()]
     metrics = {
-        metric.name: Measurement(metric.task_file_entry, None if metric.joint else own, metric.judgments(items))
+        metric.name: Measurement(
+            metric.task_file_entry, None if metric.joint else own, metric.judgments(items), state_of(metric)
+        )
         for metric, own in zip(task.metrics, rows, strict=True)
     }
     return TaskMeasurements(ids, items.models, groups, paired.strata, paired.fingerprints(), metrics)

@@ -170,6 +170,18 @@ class Metric(Strict):
         """Equal for two models only on the items where they do equally well."""
         return rows
 
+    @property
+    def scoring_state(self) -> dict[str, Any]:
+        """What `prepare` found that `scorer` needs, as JSON. It is stored, for a later run to score the rows."""
+        return {}
+
+    def restore_state(self, state: Mapping[str, Any]) -> None:
+        """In place of `prepare`."""
+
+    def adopt_rows(self, rows: Array, state: Mapping[str, Any]) -> Array:
+        """Another run's rows, which were measured in that state, as they would be here."""
+        return rows
+
     def judgments(self, items: Items) -> Ratings | None:
         """The single ratings behind its rows."""
         return None

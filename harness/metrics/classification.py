@@ -1,13 +1,13 @@
 """Metrics of predicted labels. A label is its position in the task's labels, and -1 is an unparsed answer."""
 
-from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import PrivateAttr
 
 from harness.config.fields import Names
-from harness.core.arrays import Array, divide
+from harness.core.arrays import Array, codes_of, divide
 from harness.core.errors import bad, quote, suggest
 from harness.core.items import Items
 from harness.core.messages import note
@@ -75,6 +75,17 @@ class LabelMetric(Numeric):
         self._labels, self._positive = items.labels, items.positive
 
     @property
+    def scoring_state(self) -> dict[str, Any]:
+        return {"labels": self._labels, "positive": self._positive}
+
+    def restore_state(self, state: Mapping[str, Any]) -> None:
+        self._labels, self._positive = tuple(state["labels"]), state["positive"]
+
+    def _codes_here(self, state: Mapping[str, Any]) -> Array:
+        """Of another run's labels, and last of its unparsed answers."""
+        return np.append(codes_of(state["labels"], self._labels), -1)
+
+    @property
     def limits(self) -> tuple[float, float]:
         return (0.0, 1.0)
 
@@ -111,6 +122,20 @@ class FromTally(LabelMetric):
             raise bad(f"{quote(label)} is none of the task's labels", suggest(label, self._labels))
         self._included = np.isin(self._labels, self.labels or self._labels)
         self._unused = ((self._occurrences(items) == 0) & items.labels_listed)[self._included]
+
+    @property
+    def scoring_state(self) -> dict[str, Any]:
+        return super().scoring_state | {"unused": self._unused.tolist()}
+
+    def restore_state(self, state: Mapping[str, Any]) -> None:
+        super().restore_state(state)
+        self._included, self._unused = (
+            np.isin(self._labels, self.labels or self._labels),
+            np.array(state["unused"], bool),
+        )
+
+    def adopt_rows(self, rows: Array, state: Mapping[str, Any]) -> Array:
+        return np.where(np.isnan(rows), np.nan, self._codes_here(state)[np.nan_to_num(rows).astype(int)])
 
     def _occurrences(self, items: Items) -> Array:
         return np.bincount(items.numbers["truth"][0].astype(int), minlength=len(self._labels))
@@ -212,6 +237,16 @@ class CurveArea(LabelMetric):
                 "Give the outputs a `probability` column: the positive label's, or a map from label to probability."
             )
             raise bad(f"`{self.kind}` needs probabilities", remedy)
+
+    def adopt_rows(self, rows: Array, state: Mapping[str, Any]) -> Array:
+        if self._positive is None and tuple(state["labels"]) != self._labels:
+            raise bad(
+                f"{quote(self.name)} was measured over other labels in the two runs", "Run the earlier one again."
+            )
+        truth = np.where(
+            np.isnan(rows[..., :1]), np.nan, self._codes_here(state)[np.nan_to_num(rows[..., :1]).astype(int)]
+        )
+        return np.concatenate([truth, rows[..., 1:]], axis=-1)
 
     def measure(self, items: Items) -> Array:
         return np.concatenate([items.numbers["truth"][..., None], items.numbers["probability"]], axis=-1)

@@ -23,11 +23,19 @@ class Pooled(Metric):
 
     _inner: Metric = PrivateAttr()
     _samples: Samples = PrivateAttr()
+    _most: int = PrivateAttr()  # samples of one item
 
     @staticmethod
     def of(metric: Metric, samples: Samples) -> "Pooled":
+        pooled = Pooled.of_stored(metric, max(map(len, samples.slots.values())))
+        pooled._samples = samples
+        return pooled
+
+    @staticmethod
+    def of_stored(metric: Metric, most: int) -> "Pooled":
+        """It can score rows, but not measure them."""
         pooled = Pooled(name=metric.name)
-        pooled._inner, pooled._samples, pooled._kind = metric, samples, metric.kind
+        pooled._inner, pooled._most, pooled._kind = metric, most, metric.kind
         return pooled
 
     def prepare(self, items: Items) -> None:
@@ -37,13 +45,11 @@ class Pooled(Metric):
         return self.pack(self._inner.measure(self._samples.answers))
 
     def pack(self, of_answers: Array) -> Array:
-        rows = self._samples.side_by_side(of_answers)
-        counts = np.count_nonzero(~np.isnan(rows[..., :1]), axis=2)
-        return np.concatenate([np.where(counts, counts, np.nan), rows.reshape(*rows.shape[:2], -1)], axis=-1)
+        return packed(self._samples.side_by_side(of_answers))
 
     def _unpacked(self, rows: Array) -> Array:
         """[models, items, samples, k]"""
-        return rows[..., 1:].reshape(*rows.shape[:2], max(map(len, self._samples.slots.values())), -1)
+        return rows[..., 1:].reshape(*rows.shape[:2], self._most, -1)
 
     def _typical(self, rows: Array) -> Array:
         """One row for each item: the mean where rows add up, and otherwise the first."""
@@ -132,6 +138,15 @@ class Pooled(Metric):
     @property
     def score_meaning(self) -> Meaning:
         return self._inner.score_meaning
+
+
+def packed(by_sample: Array) -> Array:
+    counts = np.count_nonzero(~np.isnan(by_sample[..., :1]), axis=2)
+    return np.concatenate([np.where(counts, counts, np.nan), by_sample.reshape(*by_sample.shape[:2], -1)], axis=-1)
+
+
+def most_samples(metric: Metric) -> int:
+    return metric._most if isinstance(metric, Pooled) else 0
 
 
 def unpooled(metric: Metric) -> Metric:

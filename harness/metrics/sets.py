@@ -1,8 +1,8 @@
 """Metrics of sets of labels and of records' fields, from each answer's hits, false alarms and misses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import chain
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -83,6 +83,10 @@ class FromMarks(FromTally):
             return rows.reshape(len(items.models), len(items), width)
 
         return items.shared((MARKS, "padded"), padded)
+
+    def adopt_rows(self, rows: Array, state: Mapping[str, Any]) -> Array:
+        codes, marks = self._codes_here(state) % (len(self._labels) + 1), np.nan_to_num(rows, nan=-1).astype(int)
+        return np.where(marks >= 0, 3 * codes[marks // 3] + marks % 3, rows)
 
     def scorer(self, rows: Array) -> Scorer:
         if not self.kind.startswith("micro") or self.labels:

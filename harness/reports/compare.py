@@ -2,7 +2,8 @@
 
 from harness.analysis.head_to_head import HeadToHead, head_to_head
 from harness.core.display import shorten
-from harness.reports.boards import difference_of, digits_of, verdict_of
+from harness.core.messages import Note
+from harness.reports.boards import difference_of, digits_of, verdict_of, with_remainder
 from harness.reports.tables import Cell, Number, PValue, ReportTable, ScoreCell, Section
 from harness.reports.voice import Voice
 from harness.results.stored import Stored
@@ -18,6 +19,29 @@ def compare(results: Stored, a: str, b: str, say: Voice, examples: int = 3) -> l
         )
         for name, pair in head_to_head(results, a, b).items()
     ]
+
+
+def what_got_worse(both: Stored, model: str, earlier: str, notices: list[Note], say: Voice, most: int = 20) -> Section:
+    tables = []
+    for name, pair in head_to_head(both, model, earlier).items():
+        if pair.items and (metric := pair.task.primary) in pair.gains:
+            worse, digits = pair.furthest_ahead(earlier, metric, len(pair.items.ids)), digits_of(pair.task, metric)
+            rows: list[list[Cell]] = [
+                [pair.items.ids[item], *(Number(score, digits) for score in pair.items.scores[metric][::-1, item])]
+                for item in worse[:most]
+            ]
+            scored = say.metric(pair.task.metrics[metric].item_score or metric)
+            title = say("items_worse", task=name, metric=scored, count=len(worse))
+            tables += (
+                [
+                    ReportTable(
+                        title, [say("item"), earlier, model], rows, with_remainder("", len(rows), len(worse), say)
+                    )
+                ]
+                if rows
+                else []
+            )
+    return Section(say("since_earlier"), sentences=say.notes(notices), tables=tables)
 
 
 def _differences(pair: HeadToHead, say: Voice) -> ReportTable:

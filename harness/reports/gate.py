@@ -1,14 +1,17 @@
 """A gate's outcome, for a pull request and for CI."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from xml.etree import ElementTree
 
 from harness.analysis.gate import GateCheck, GateResult, decide
 from harness.analysis.margins import Margins
 from harness.config.fields import as_list
 from harness.core.display import one_line
+from harness.core.messages import Note
 from harness.reports.boards import difference_of, digits_of
+from harness.reports.compare import what_got_worse
 from harness.reports.markdown import markdown_of
 from harness.reports.tables import Cell, Number, ReportTable, Section
 from harness.reports.voice import Voice
@@ -26,10 +29,21 @@ _ABOUT_RATERS = ("fixed_panel", "unsigned_ratings", "raters_unknown", "side_unse
 @dataclass(frozen=True)
 class Gate(GateResult):
     tasks: dict[str, TaskResult] = field(repr=False)
+    whole_tasks: dict[str, TaskResult] = field(repr=False)
+    more: Callable[[Voice], Section] | None = field(repr=False)
 
     @staticmethod
     def of(results: Stored, model: str, baseline: str | None, margin: Margins) -> "Gate":
-        return Gate(**vars(decide(results, model, baseline, margin)), tasks=results.result.tasks)
+        tasks = results.result.tasks
+        return Gate(**vars(decide(results, model, baseline, margin)), tasks=tasks, whole_tasks=tasks, more=None)
+
+    @staticmethod
+    def across(both: Stored, now: Stored, model: str, earlier: str, margin: Margins, notices: list[Note]) -> "Gate":
+        outcome = decide(both, model, earlier, margin, now)
+        more = partial(what_got_worse, both, model, earlier, notices)
+        return Gate(
+            **vars(outcome), tasks=now.result.tasks | both.result.tasks, whole_tasks=now.result.tasks, more=more
+        )
 
     @property
     def exit_status(self) -> int:
@@ -37,7 +51,7 @@ class Gate(GateResult):
 
     def _figures(self, check: GateCheck) -> tuple[Cell, Cell, Cell]:
         """The model's score, the baseline's, and their difference."""
-        task = self.tasks[check.task]
+        task = (self.whole_tasks if check.requirement else self.tasks)[check.task]
         digits = digits_of(task, check.metric)
         own, other = (Number(task.value(check.metric, model), digits) for model in (self.model, self.baseline))
         if check.requirement and self.model in task.scores:
@@ -79,7 +93,12 @@ class Gate(GateResult):
         advice = " ".join(dict.fromkeys(text for check in self.checks for text in self._advice(check, say)))
         title = say("gate_title", verdict=say(f"gate_{self.verdict}"))
         about = say("gate_about", model=self.model, baseline=self.baseline)
-        return markdown_of([Section(title, about, tables=[ReportTable("", columns, rows, advice)])])
+        return markdown_of(
+            [
+                Section(title, about, tables=[ReportTable("", columns, rows, advice)]),
+                *([self.more(say)] if self.more else []),
+            ]
+        )
 
     def junit(self) -> bytes:
         """An inconclusive check is an error, not a skip, so that it shows as the job's exit status does."""

@@ -1,5 +1,7 @@
 """A LaTeX document of booktabs tables."""
 
+import re
+
 from rich.cells import cell_len
 
 from harness.core.display import one_line
@@ -13,14 +15,15 @@ _ROWS_ON_A_PAGE = 45
 _ESCAPES = str.maketrans(
     {
         **{character: f"\\{character}" for character in "#$%&_{}"},
-        **{character: f"{{{character}}}" for character in "[]*-,!?"},  # these make ligatures or options
         "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}",
         "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar\allowbreak{}",
-        '"': r"\textquotedbl{}", "'": r"\textquotesingle{}", "`": r"\textasciigrave{}",
-        "–": "{--}", "…": r"\ldots{}", "↓": r"$\downarrow$", "≥": r"$\geq$", "×": r"$\times$",
+        '"': r'\texttt{"}', "'": r"\textquotesingle{}", "`": r"\textasciigrave{}",
+        "…": r"\ldots{}", "↓": r"$\downarrow$", "≥": r"$\geq$", "×": r"$\times$",
         "α": r"$\alpha$", "τ": r"$\tau$",
     }
 )  # fmt: skip
+# A pair of these makes a ligature, and at a row's start the last two would be options of the line break before it.
+_NOT_AS_TYPED = re.compile(r"-(?=[-\0])|\0(?=-)|,(?=,)|\A(?=\s*[\[*])")
 _PREAMBLE = r"""% Compile with {engine}.
 \documentclass{{article}}
 \usepackage[a4paper,margin=18mm]{{geometry}}
@@ -39,7 +42,7 @@ _JAPANESE = "\\ifLuaTeX\\usepackage{luatexja}\\fi\n\\ifXeTeX\\usepackage{xeCJK}\
 
 
 def escape(text: str) -> str:
-    return one_line(text).translate(_ESCAPES)
+    return _NOT_AS_TYPED.sub(r"\g<0>{}", one_line(text).replace("–", "\0").translate(_ESCAPES)).replace("\0", "--")
 
 
 def _cell(cell: Cell) -> str:

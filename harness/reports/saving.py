@@ -7,12 +7,15 @@ from typing import get_args
 from harness.core.errors import bad
 from harness.core.files import cannot_write, write_whole
 from harness.core.messages import ReportLanguage
+from harness.reports.paper import LATEX_MARK, MARKDOWN_MARK
 from harness.reports.voice import Voice
 
 _READ = 8192  # bytes, at each end of a file
 _MARKS = (
     '<meta name="generator" content="llm-output-harness">',
     ".\n\\documentclass{article}\n\\usepackage[a4paper,margin=18mm]{geometry}\n\\usepackage{array,booktabs,longtable,iftex}",
+    LATEX_MARK,
+    MARKDOWN_MARK,
     '<testsuite name="harness gate: ',
 )
 
@@ -42,6 +45,11 @@ def _may_replace(path: Path) -> bool:
         raise cannot_write(path, error) from None
     except (zipfile.BadZipFile, KeyError):
         return False
-    as_csv = any(start.replace('"', "").startswith(f"{say('task')},{say('slice_column')},") for say in voices)
+    headers = [
+        each
+        for say in voices
+        for each in (f"{say('task')},{say('slice_column')},", f"{say('model')} × {say('task')}: ")
+    ]
+    as_csv = start.replace('"', "").startswith(tuple(headers))
     as_markdown = start.startswith("# ") and any(f"\n## {say('method')}\n" in end for say in voices)
     return as_csv or as_markdown or (start.startswith(("<", "%")) and any(mark in start for mark in _MARKS))

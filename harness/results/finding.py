@@ -1,5 +1,7 @@
 """Which stored run a path stands for."""
 
+import math
+import os
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +20,15 @@ def open_results(path: Path | None) -> Stored:
     return Stored(read_results(find_results(path)))
 
 
-def find_results(path: Path | None) -> Path:
+def open_earlier(path: Path, now: Stored) -> Stored:
+    """Of a folder of runs, the newest that was made before this one."""
+    earlier = open_results(find_results(path, before=datetime.fromisoformat(now.result.created).timestamp()))
+    if earlier.result.run == now.result.run:
+        raise bad("this is the very run that is being judged", "Name an earlier run's folder.", path)
+    return earlier
+
+
+def find_results(path: Path | None, before: float = math.inf) -> Path:
     """A run's folder; or the newest run in a folder of runs, which by default is results/."""
     folder = path.parent if path and path.name == RESULTS else path or HOME
     with suppress(OSError):
@@ -28,8 +38,19 @@ def find_results(path: Path | None) -> Path:
         runs = [each for each in folder.iterdir() if not each.name.startswith(".")]
         # Format 1 counts whole seconds, within which a later run has a longer or higher name.
         if dated := [(time, len(run.name), run) for run in runs if (time := _created(run))]:
-            return max(dated)[2]
+            return max([each for each in dated if each[0] < before] or dated)[2]
     raise bad("there are no results here", "Make some with `harness run`, or name the folder that it wrote.", folder)
+
+
+def all_runs(folder: Path) -> list[Path]:
+    """In it and in its folders, to any depth."""
+    runs = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        runs += [Path(parent)] if RESULTS in names and _created(Path(parent)) else []
+    if not runs:
+        raise bad("there are no results here", "Name the folder that holds your runs' folders.", folder)
+    return runs
 
 
 def _created(folder: Path) -> float | None:

@@ -3,7 +3,7 @@
 import json
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ class Measurement:
     spec: str | dict[str, Any]  # the metric as a task file lists it, with all its options
     rows: Array | None  # [models, items, k]. Votes have none, since a vote belongs to two models
     ratings: Ratings | None = None  # for a rating: the single judgments behind its rows
+    state: dict[str, Any] = field(default_factory=dict)  # what scoring the rows needs beside the spec
 
 
 @dataclass(frozen=True)
@@ -70,29 +71,39 @@ def is_our_measurements(path: Path) -> bool:
         return False
 
 
-def read_measurements(path: Path, result: RunResult) -> dict[str, TaskMeasurements]:
+def read_measurements(path: Path, result: RunResult, *, only_primary: bool = False) -> dict[str, TaskMeasurements]:
     try:
         with np.load(path) as arrays:
 
             def array(stored: dict[str, str]) -> Array:
                 return arrays[stored["array"]].astype(stored["type"])
 
-            def measurement(spec: Any, rows: dict[str, str] | None, ratings: dict[str, Any] | None) -> Measurement:
+            def measurement(
+                spec: Any, rows: dict[str, str] | None, ratings: dict[str, Any] | None, state: Any = None
+            ) -> Measurement:
                 parts: dict[str, Any] = {
                     key: array(part) if isinstance(part, dict) else part for key, part in (ratings or {}).items()
                 }
-                return Measurement(spec, array(rows) if rows else None, Ratings(**parts) if parts else None)
+                return Measurement(
+                    spec, array(rows) if rows else None, Ratings(**parts) if parts else None, state or {}
+                )
 
-            def task(fingerprints: dict[str, Any], metrics: dict[str, Any], **names: Any) -> TaskMeasurements:
+            def task(
+                primary: str, fingerprints: dict[str, Any], metrics: dict[str, Any], **names: Any
+            ) -> TaskMeasurements:
                 return TaskMeasurements(
                     **names,
                     fingerprints={part: array(stored) for part, stored in fingerprints.items()},
-                    metrics={name: measurement(**stored) for name, stored in metrics.items()},
+                    metrics={
+                        name: measurement(**stored)
+                        for name, stored in metrics.items()
+                        if name == primary or not only_primary
+                    },
                 )
 
             index = json.loads(arrays[_INDEX].tobytes())
             if index[_MARK] == result.run:
-                return {name: task(**index["tasks"][name]) for name in result.tasks}
+                return {name: task(own.primary, **index["tasks"][name]) for name, own in result.tasks.items()}
     except _FAULTS:
         pass
     raise bad("it is missing, damaged or from another run", "Run the config again.", path)

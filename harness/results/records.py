@@ -284,6 +284,8 @@ class RunResult:
     tasks: dict[str, TaskResult]
     config: dict[str, Any]
     versions: dict[str, str]
+    commit: str | None = None  # of the git repository that holds the config
+    note: str = ""
 
     @property
     def models(self) -> list[str]:

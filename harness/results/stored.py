@@ -1,7 +1,7 @@
 """A run's results, in memory or read back from their folder."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,14 @@ def read_results(folder: Path) -> Parts:
     return result, partial(read_items, folder / ITEMS, result), measurements
 
 
-def _read_result(path: Path) -> RunResult:
+def read_headlines(folder: Path) -> tuple[RunResult, dict[str, TaskMeasurements]]:
+    """Without pairs and slices, and with only the primary metrics' rows, if it still has any."""
+    result = _read_result(folder / RESULTS, without={"comparisons": [], "slices": {}, "correlations": []})
+    has_rows = (folder / MEASURED).exists()
+    return result, read_measurements(folder / MEASURED, result, only_primary=True) if has_rows else {}
+
+
+def _read_result(path: Path, without: Mapping[str, Any] | None = None) -> RunResult:
     try:
         data = json.loads(path.read_bytes())
         version = data.get("format") if isinstance(data, dict) else None
@@ -66,6 +73,9 @@ def _read_result(path: Path) -> RunResult:
         if version > FORMAT:
             cause = f"these results are in format {version}, and this harness reads up to format {FORMAT}"
             raise bad(cause, "Upgrade the harness to open them.", path)
+        for task in data["tasks"].values() if without and isinstance(data.get("tasks"), dict) else ():
+            if isinstance(task, dict):
+                task |= without or {}
         return from_data(data)
     except OSError as error:
         raise bad(f"cannot read it: {error.strerror}", "Name a folder that `harness run` wrote.", path) from None

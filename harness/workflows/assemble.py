@@ -10,22 +10,35 @@ from harness.config.document import Document
 from harness.core.errors import InputError, Problems, bad, placed, quote, suggest
 from harness.core.messages import Note, note
 from harness.core.names import refuse_lookalikes
-from harness.data.pairing.fields import Wanted
+from harness.data.pairing.fields import TEXTS, Wanted
 from harness.data.pairing.paired import Paired
+from harness.data.sources.reader import Reader
+from harness.data.task_data import NoModelsError
 from harness.measuring.task import Task
 from harness.metrics.base import Metric, score_owners
 from harness.metrics.human import Rating, rating_metric
 from harness.metrics.pooled import Pooled, unpooled
+from harness.metrics.shapes import Numeric
 from harness.task_types.base import OPTIONAL_KEYS
 from harness.workflows.plan import RunPlan, TaskPlan
 
 
 def assemble_run(plan: RunPlan) -> tuple[list[Task], list[Note]]:
-    tasks = []
+    tasks, readers, notices = [], [each.reader() for each in plan.tasks], []
     with Problems() as problems:
-        for each in plan.tasks:
+        for each, reader in zip(plan.tasks, readers, strict=True):
             with problems.gather(), each.at_work():
-                tasks.append(assemble(each))
+                try:
+                    tasks.append(assemble(each, reader))
+                except NoModelsError:
+                    notices.append(note("task_without_models", task=each.name))
+        problems.stop()
+        # A source that none of the tasks has is a slip.
+        for family in {each.family for each in plan.tasks} - {None}:
+            lacking = [
+                reader.lacking for each, reader in zip(plan.tasks, readers, strict=True) if each.family == family
+            ]
+            problems.found += [lacking[0][source] for source in lacking[0] if all(source in own for own in lacking)]
     models = sorted({model for task in tasks for model in task.paired.items.models})
     homes = {model: task.name for task in reversed(tasks) for model in task.paired.items.models}
     refuse_lookalikes(models, "model", lambda name: f"{plan.document.place('tasks')}, task {homes[name]}")
@@ -33,17 +46,24 @@ def assemble_run(plan: RunPlan) -> tuple[list[Task], list[Note]]:
         raise bad(
             f"the baseline {quote(baseline)} is in no task", suggest(baseline, models), plan.document.place("baseline")
         )
+    for name in set(plan.config.overall).difference(models):
+        raise bad(
+            f"{quote(name)} cannot be ranked overall, since it is in no task",
+            suggest(name, models),
+            plan.document.place("overall"),
+        )
+    if plan.config.overall and not any(set(plan.config.overall) <= set(task.paired.items.models) for task in tasks):
+        raise bad("the models to rank overall share no task", "Choose fewer.", plan.document.place("overall"))
     asked = {name for task in tasks for metric in task.metrics for name in unpooled(metric).run_needs.endpoints}
     unused = [name for name in plan.config.models if name not in models and name not in asked]
-    return tasks, [note("unused_models", models=unused)] if unused else []
+    return tasks, notices + ([note("unused_models", models=unused)] if unused else [])
 
 
-def assemble(plan: TaskPlan) -> Task:
-    reader = plan.reader()
+def assemble(plan: TaskPlan, reader: Reader) -> Task:
     columns = {name: ends for metric in plan.metrics for name, ends in metric.run_needs.columns.items()}
     fields = _wanted_fields(plan)
     paired, rated = plan.type.pair(plan.config, reader, columns, fields)
-    if lacking := fields.keys() - paired.items.fields.keys():
+    if lacking := fields.keys() - paired.items.fields.keys() - {TEXTS}:
         raise bad(f"a metric needs the field {quote(min(lacking))} of each output", "Add `outputs` to the task.")
     metrics = _chosen_metrics(plan, paired, list(map(rating_metric, rated)))
     metrics = [_pooled(metric, paired) for metric in metrics]
@@ -63,7 +83,8 @@ def assemble(plan: TaskPlan) -> Task:
 
 
 def _wanted_fields(plan: TaskPlan) -> Wanted:
-    fields: dict[str, str | None] = {}
+    only_numbers = all(isinstance(metric, Numeric) and metric.needs_answers == "outputs" for metric in plan.metrics)
+    fields: dict[str, str | None] = {} if only_numbers and plan.config.metrics else {TEXTS: None}
     for metric in plan.metrics:
         for name, needed in (dict.fromkeys(metric.needs_fields, True) | dict(metric.run_needs.fields)).items():
             fields[name] = plan.place_of(metric) if needed else fields.get(name)

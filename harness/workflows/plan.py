@@ -1,13 +1,16 @@
 """A validated run: its config, its tasks and their metrics. No data is read here."""
 
+import glob
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from harness.config.document import Document, read_document
 from harness.config.fields import Correction, as_list, tidy_name
-from harness.config.run import RunConfig
+from harness.config.run import RunConfig, is_inline
 from harness.config.task import TaskConfig
 from harness.core.errors import Problems, bad, placed, quote, suggest
 from harness.core.languages import Language
@@ -20,6 +23,7 @@ from harness.metrics.own_modules import OwnModules
 from harness.task_types import task_type
 from harness.task_types.base import TaskType
 from harness.text.cleaning import repair
+from harness.workflows.each import expand
 from harness.workflows.task_file import listed_metrics, validate_task
 
 
@@ -36,9 +40,12 @@ class TaskPlan:
     correction: Correction
     weight: float = 1
     in_memory: Mapping[str, Table] = field(default_factory=dict)
+    family: str | None = None  # the place of the `each` that made it
 
     def reader(self) -> Reader:
-        return Reader(self.document.folder, self.in_memory, self.type.reading.typed)
+        return Reader(
+            self.document.folder, self.in_memory, self.type.reading.typed, may_lack_outputs=self.family is not None
+        )
 
     def place_of(self, metric: Metric) -> str:
         return self.document.place("metrics", self.order.index(metric.name) if metric.name in self.order else "")
@@ -74,31 +81,71 @@ class RunPlan:
 def load_plan(path: Path, device: str = "auto") -> RunPlan:
     """From a run config or a single task file."""
     document = read_document(path)
-    if "type" in document.data or not {"tasks", "task", "models", "baseline"} & document.data.keys():
-        return plan_of_task(document, RunConfig(tasks=[]), device)
+    if not _is_run_config(document):
+        tasks = _plan_tasks(document, config := RunConfig(tasks=[]), device)
+        _check_names(tasks, document.place("name"))
+        return RunPlan(_stem(path) if tasks[0].family else tasks[0].name, config, Document({}, path), tasks)
     with Problems() as problems:
         problems.found += document.repeated_keys
         config, valid = RunConfig(tasks=[]), False
         with problems.gather():
             data = {key: value for key, value in document.data.items() if value is not None}
             config, valid = document.validate(RunConfig, data), True
-        tasks: list[TaskPlan] = []
+        tasks = []
         # Paths come from the raw data, so that a fault in the run config does not hide those in its tasks.
         for index, entry in enumerate(as_list(document.data.get("tasks"))):
-            if isinstance(name := entry.get("path") if isinstance(entry, dict) else entry, str) and "\0" not in name:
-                with problems.gather():
-                    task = _plan_task(read_document(path.parent / name), config, device, bind=valid)
-                    task.weight = config.tasks[index].weight if valid else 1
-                    if any(task.name == other.name for other in tasks):
-                        problems.add(
-                            f"two tasks are named {quote(task.name)}",
-                            "Give one another `name`.",
-                            document.place("tasks", index),
-                        )
-                    tasks.append(task)
+            with problems.gather():
+                for own in _documents(document, index, entry):
+                    with problems.gather():
+                        weight = config.tasks[index].weight if valid else 1
+                        tasks += [replace(each, weight=weight) for each in _plan_tasks(own, config, device, bind=valid)]
+                _check_names(tasks, document.place("tasks", index))
         if valid and not config.tasks:
             problems.add("`tasks` is empty", "List a task file.", document.place("tasks"))
     return RunPlan(config.name or _stem(path), config, document, tasks)
+
+
+def _is_run_config(document: Document) -> bool:
+    return "type" not in document.data and bool({"tasks", "task", "models", "baseline"} & document.data.keys())
+
+
+def _documents(run: Document, index: int, entry: Any) -> list[Document]:
+    if is_inline(entry):
+        inline = run.part("tasks", index) if isinstance(run.data["tasks"], list) else run.part("tasks")
+        inline.data.pop("weight", None)
+        return [
+            inline
+            if inline.data.keys() & {"name", "each"}
+            else replace(inline, data=inline.data | {"name": f"task {index + 1}"})
+        ]
+    if not isinstance(name := entry.get("path") if isinstance(entry, dict) else entry, str) or "\0" in name:
+        return []
+    if "*" not in name:
+        return [read_document(run.folder / name)]
+    paths = sorted(glob.glob("*".join(map(glob.escape, name.split("*"))), root_dir=run.folder))
+    if not (found := [each for path in paths if not _is_run_config(each := read_document(run.folder / path))]):
+        raise bad(
+            f"no task file matches {quote(name)}",
+            "Paths are relative to the file that names them.",
+            run.place("tasks", index),
+        )
+    return found
+
+
+def _plan_tasks(document: Document, run: RunConfig, device: str, *, bind: bool = True) -> list[TaskPlan]:
+    with Problems() as problems:
+        tasks, family = [], document.place("each") if "each" in document.data else None
+        for each in expand(document):
+            with problems.gather():
+                tasks.append(replace(_plan_task(each, run, device, bind=bind), family=family))
+    return tasks
+
+
+def _check_names(tasks: list[TaskPlan], place: str) -> None:
+    for name, count in Counter(task.name for task in tasks).items():
+        if count > 1:
+            tasks[:] = {task.name: task for task in tasks}.values()  # so that it is said once
+            raise bad(f"two tasks are named {quote(name)}", "Give one another `name`.", place)
 
 
 def plan_of_task(document: Document, run: RunConfig, device: str = "auto") -> RunPlan:

@@ -26,7 +26,7 @@ def _describe_metrics(schema: dict[str, Any]) -> None:
             key: value for key, value in metric.model_json_schema().items() if key != "description"
         }
         options[name] = {"$ref": f"#/$defs/{metric.__name__}", "description": CATALOGUE[family][1]}
-    own = r"^human\.|:"
+    own = r"^(human|judge)\.|:"
     schema["$defs"]["Metric"] = {
         "anyOf": [
             {"enum": list(options)},

@@ -10,6 +10,7 @@ from harness.config.sources import Criterion, RatingSource
 from harness.core.errors import bad, listing
 from harness.core.files import already_there, file_name, write_whole
 from harness.core.items import ASKED, ByAnswer, Items
+from harness.data.pairing.fields import TEXTS
 from harness.data.ratings.key import CODE, KEY_SUFFIX
 from harness.data.ratings.rated_text import DIGEST, digest
 from harness.reports.csv import csv_bytes
@@ -88,7 +89,7 @@ def _choose_task(run: RunPlan, name: str | None) -> TaskPlan:
 def _items(plan: TaskPlan) -> Items:
     """Paired without the ratings, which are yet to be made."""
     return plan.type.pair(
-        plan.config.model_copy(update={"ratings": []}), plan.reader(), {}, {ASKED: "", "context": None}
+        plan.config.model_copy(update={"ratings": []}), plan.reader(), {}, {TEXTS: "", ASKED: "", "context": None}
     )[0].items
 
 

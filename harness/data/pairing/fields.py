@@ -14,6 +14,7 @@ from harness.text.chat import as_prose, transcript
 from harness.text.cleaning import Cleaner
 
 Wanted = Mapping[str, str | None]  # each field, with the place that asks for it; None if it may be lacking
+TEXTS = "the outputs themselves"  # among those, unless only numbers that come with them are scored
 
 
 def read_field(

@@ -133,7 +133,7 @@ class Join:
         for index, model in enumerate(self.models):
             kept = self._kept() & self._own[index]
             blank = np.array([not text or text.isspace() for text in self._whole[model.key]])
-            model.counts["empty"] += (blank & kept & ~absent[index]).sum()
+            model.counts["empty"] += (blank & kept & ~absent[index]).sum() * self.reading.has_texts
             model.counts["unparsed"] += unparsed[index].sum()
             model.counts["cut_off"] += (model.cut_off() & kept).sum()
 
@@ -174,5 +174,8 @@ class Join:
         missing = "" if self.config.missing == "error" else f"|missing:{self.config.missing}"
         paired = Paired.of(self.test, self.reading.describe(items), counts, of_items)
         return replace(
-            paired, has_outputs=True, skipped=self._skipped, text_signature=self.cleaner.signature + answer + missing
+            paired,
+            has_outputs=self.reading.has_texts,
+            skipped=self._skipped,
+            text_signature=self.cleaner.signature + answer + missing,
         )

@@ -17,7 +17,7 @@ from harness.data.pairing.alignment import check_alignment
 from harness.data.pairing.outputs import ModelOutputs
 from harness.data.pairing.testset import TestSet
 from harness.data.pairing.written_lists import with_lists
-from harness.data.sources.table import ANSWER, Cells, Table
+from harness.data.sources.table import ANSWER, BARE, Cells, Table
 from harness.text.find_choice import ChoiceFinder, labels_among
 from harness.text.find_number import NumberFinder
 
@@ -33,6 +33,7 @@ class Reading:
     references: list[Table]
     fields: dict[str, ByAnswer] = field(default_factory=dict)  # what `parse` adds to the items'
 
+    has_texts: ClassVar[bool] = True
     in_words: ClassVar[bool] = False  # references are written in the task's language
     unparsed_is_missing: ClassVar[str] = ""  # if an answer that cannot be parsed is no answer: why not
     finds: ClassVar[tuple[str, ...]] = ()  # what `answer` may be
@@ -121,6 +122,19 @@ class Reading:
             places = self.reference_places()
             with Problems() as problems:
                 problems.add_some(Problem(cause, remedy, places[item]) for item, cause in causes.items())
+
+
+class ScoresOnly(Reading):
+    """Outputs that were scored elsewhere, and have no texts."""
+
+    has_texts: ClassVar[bool] = False
+
+    def answers_in(self, table: Table) -> Cells:
+        return [""] * len(table)
+
+
+def holds_answers(table: Table) -> bool:
+    return BARE in table.columns or table.role("output") is not None
 
 
 class WordsReading(Reading):

@@ -8,7 +8,7 @@ import numpy as np
 from harness.config.sources import Source
 from harness.config.task import TaskConfig
 from harness.core.arrays import Array
-from harness.core.errors import Problems, bad
+from harness.core.errors import NoRowsError, Problem, Problems
 from harness.data.sources.table import tidy_cell
 
 
@@ -29,7 +29,9 @@ def apply_filters(
                     idle += [column] if key == "exclude" and not hits.any() else []
     if not kept.any():
         what = "rows" if isinstance(rules, Source) else "items"
-        raise bad(f"`where` and `exclude` leave no {what}", "Compare their values with the data's.", place)
+        raise NoRowsError(
+            Problem(f"`where` and `exclude` leave no {what}", "Compare their values with the data's.", place)
+        )
     return kept, idle
 
 

@@ -3,7 +3,7 @@
 import glob
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import numpy as np
 from harness.config.fields import tidy_name
 from harness.config.sources import Source
 from harness.core import limits
-from harness.core.errors import Problems, bad, quote, suggest
+from harness.core.errors import InputError, NoRowsError, Problem, Problems, bad, quote, suggest
 from harness.data.sources.content import decode, read_bytes
 from harness.data.sources.delimited import read_delimited, read_text
 from harness.data.sources.filters import apply_filters
@@ -43,6 +43,8 @@ class Reader:
     folder: Path
     in_memory: Mapping[str, Table] = field(default_factory=dict)  # by the path that stands for each
     typed: bool = False  # JSON's numbers stay numbers
+    may_lack_outputs: bool = False  # one of many tasks, which not every model has
+    lacking: dict[int, Problem] = field(default_factory=dict)  # why, by the position of a source that has none
     hashes: dict[str, str] = field(default_factory=dict)
     _bytes: int = 0
     _rows: int = 0
@@ -53,14 +55,37 @@ class Reader:
         wanted = list(wanted)
         with Problems() as problems:
             for source in sources:
-                names = [*wanted, *source.columns.values(), *source.where, *source.exclude]
                 with problems.gather():
                     for path, model in self.locate(source, besides):
                         with problems.gather():
-                            table = self._load(source, path, set(map(loose, names)))
-                            table = replace(table, roles=source.columns, model=model or source.model)
-                            tables.append(_filtered(table, source))
+                            tables.append(self._table(source, path, model, wanted))
         return tables
+
+    def read_outputs(self, sources: Sequence[Source], wanted: list[str], besides: Collection[Path]) -> list[Table]:
+        if not self.may_lack_outputs:
+            return self.read(sources, wanted, besides=besides)
+        tables: list[Table] = []
+        with Problems() as problems:
+            for position, source in enumerate(sources):
+                try:
+                    found = self.locate(source, besides)
+                except InputError as error:
+                    self.lacking[position], found = error.problems[0], []
+                count = len(tables)
+                for path, model in found:
+                    with problems.gather():
+                        try:
+                            tables.append(self._table(source, path, model, wanted))
+                        except NoRowsError as error:
+                            self.lacking[position] = error.problems[0]
+                if len(tables) > count:
+                    self.lacking.pop(position, None)
+        return tables
+
+    def _table(self, source: Source, path: Path, model: str | None, wanted: list[str]) -> Table:
+        names = [*wanted, *source.columns.values(), *source.where, *source.exclude]
+        table = self._load(source, path, set(map(loose, names)))
+        return _filtered(replace(table, roles=source.columns, model=model or source.model), source)
 
     def path_of(self, source: Source) -> Path:
         return self.folder / Path(source.path or "").expanduser()
@@ -116,7 +141,9 @@ class Reader:
             name = path.relative_to(self.folder) if inside else path
             self.hashes[repair(name.as_posix())] = hashlib.sha256(data).hexdigest()
         if not len(table):
-            raise bad("it holds no rows", "Check that this is the right file, and that it was saved.", table.name)
+            raise NoRowsError(
+                Problem("it holds no rows", "Check that this is the right file, and that it was saved.", table.name)
+            )
         self._rows += len(table)
         limits.check_room(self._rows, limits.ROWS, "with it, the task's files have {} rows", table.name)
         return table

@@ -23,7 +23,7 @@ from harness.results.records import TaskResult
 from harness.results.stored import Stored
 from harness.stats import ALPHA
 
-_ASSETS = Path(__file__).with_name("assets")
+ASSETS = Path(__file__).with_name("assets")
 _MOST_ROWS = 120
 _BOARD_COLUMNS = 8
 _MOST_MODELS_IN_MATRIX = 80
@@ -31,9 +31,9 @@ _SCRIPT_WORDS = ("input", "reference", "all_slices", "matching", "empty_text")
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_ASSETS),
+        loader=jinja2.FileSystemLoader(ASSETS),
         autoescape=True,
         finalize=text,
         undefined=jinja2.StrictUndefined,
@@ -46,11 +46,11 @@ def _templates() -> jinja2.Environment:
 
 
 def render(results: Stored, say: Voice) -> bytes:
-    script = (_ASSETS / "report.js").read_text("utf-8")
+    script = (ASSETS / "report.js").read_text("utf-8")
     overall = outline.overall_section(results, say)
     examples = browser_data(results, say) if say.quotes_texts else []
     return (
-        _templates()
+        templates()
         .get_template("report.html.j2")
         .render(
             say=say,
@@ -62,7 +62,7 @@ def render(results: Stored, say: Voice) -> bytes:
             versions=details.versions_table(results, say),
             browser=examples and {"tasks": examples, "words": {key: say(key) for key in _SCRIPT_WORDS}},
             mark=Markup(REPORT_MARK),
-            style=Markup((_ASSETS / "report.css").read_text("utf-8")),
+            style=Markup((ASSETS / "report.css").read_text("utf-8")),
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )

@@ -1,0 +1,85 @@
+"""Runs over time, as tables."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from harness.analysis.history import Entry
+from harness.core.display import digits_for, shorten
+from harness.reports.boards import score_of, with_remainder
+from harness.reports.tables import Cell, ReportTable, Section
+from harness.reports.voice import Voice
+
+MARKS = {1: "▲", -1: "▼", 0: "", None: "?"}
+_CHANGES_SAID = 10
+
+
+def models_of(entries: list[Entry]) -> list[str]:
+    """Those of the latest runs first."""
+    return list(dict.fromkeys(model for entry in reversed(entries) for model in entry.task.scores))
+
+
+def when(entry: Entry) -> str:
+    return f"{datetime.fromisoformat(entry.run.created):%Y-%m-%d %H:%M}"
+
+
+def history_sections(tasks: Mapping[str, list[Entry]], say: Voice, last: int | None = None) -> list[Section]:
+    return [
+        Section(name, say("history_about", count=len(entries)), _changes(entries, say), [_table(entries, say, last)])
+        for name, entries in tasks.items()
+    ]
+
+
+def _table(entries: list[Entry], say: Voice, last: int | None) -> ReportTable:
+    shown = entries[-last:] if last else entries
+    models = models_of(shown)
+    digits = digits_for(score.value for entry in shown for model in models if (score := entry.score(model)))
+
+    def cell(entry: Entry, model: str) -> Cell:
+        score = entry.score(model)
+        return f"{score_of(score, digits)} {MARKS[entry.changes.get(model, 0)]}".strip() if score else ""
+
+    rows: list[list[Cell]] = []
+    for entry in shown:
+        if entry.broken_by:
+            rows.append(
+                [
+                    say(f"history_other_{entry.broken_by}", metric=say.metric(entry.task.primary)),
+                    "",
+                    *[""] * len(models),
+                ]
+            )
+        about = " ".join(
+            filter(
+                None,
+                [
+                    when(entry),
+                    entry.run.commit and entry.run.commit[:7] + "*" * entry.run.commit.endswith("dirty"),
+                    shorten(entry.run.note, 60),
+                ],
+            )
+        )
+        rows.append([entry.name, about, *(cell(entry, model) for model in models)])
+    metrics = list(dict.fromkeys(say.metric(entry.task.primary) for entry in shown))
+    caption = say("history_key", metric=metrics, correction=say(f"with_{entries[-1].task.correction}"))
+    return ReportTable(
+        "",
+        [say("history_run"), say("history_made"), *models],
+        rows,
+        with_remainder(caption, len(shown), len(entries), say),
+    )
+
+
+def _changes(entries: list[Entry], say: Voice) -> list[str]:
+    """The latest first."""
+    real = [(entry, model, change) for entry in reversed(entries) for model, change in entry.changes.items() if change]
+    said = [
+        say(
+            "history_better" if change > 0 else "history_worse",
+            model=model,
+            run=entry.name,
+            metric=say.metric(entry.task.primary),
+        )
+        for entry, model, change in real[:_CHANGES_SAID]
+    ]
+    tested = any(change is not None for entry in entries for change in entry.changes.values())
+    return said or [say("history_steady" if tested else "history_untested")]
