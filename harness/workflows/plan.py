@@ -81,6 +81,7 @@ class RunPlan:
 def load_plan(path: Path, device: str = "auto") -> RunPlan:
     """From a run config or a single task file."""
     document = read_document(path)
+    _refuse_a_doubtful_draft(document)
     if not _is_run_config(document):
         tasks = _plan_tasks(document, config := RunConfig(tasks=[]), device)
         _check_names(tasks, document.place("name"))
@@ -103,6 +104,14 @@ def load_plan(path: Path, device: str = "auto") -> RunPlan:
         if valid and not config.tasks:
             problems.add("`tasks` is empty", "List a task file.", document.place("tasks"))
     return RunPlan(config.name or _stem(path), config, document, tasks)
+
+
+def _refuse_a_doubtful_draft(document: Document) -> None:
+    with Problems() as problems:
+        for at, doubt in enumerate(as_list(document.data.pop("unsure", None))):
+            problems.add(
+                f"this draft is unsure: {doubt}", "Settle that, and remove `unsure`.", document.place("unsure", at)
+            )
 
 
 def _is_run_config(document: Document) -> bool:
@@ -133,6 +142,7 @@ def _documents(run: Document, index: int, entry: Any) -> list[Document]:
 
 
 def _plan_tasks(document: Document, run: RunConfig, device: str, *, bind: bool = True) -> list[TaskPlan]:
+    _refuse_a_doubtful_draft(document)
     with Problems() as problems:
         tasks, family = [], document.place("each") if "each" in document.data else None
         for each in expand(document):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from tests.helpers import LINES, ROOT, records, write
+from tests.helpers import LINES, ROOT, records, sentences, value, write
 
 GERMAN = [
     "Ein Reiher stand in dem flachen Fluss.",
@@ -23,7 +23,6 @@ LAYOUTS = {
             "references/en-fr.refA.txt": LINES,
             "outputs/en-de/a.txt": GERMAN,
             "outputs/en-de/b.txt": GERMAN,
-            "outputs/en-fr/c.txt": LINES,
         },
         ("translation", "de", ["a", "b"]),
     ),
@@ -96,3 +95,57 @@ def test_it_overwrites_nothing_and_says_what_it_lacks(cli):
     assert "still to mend" in cli("init", "data").err
     write("data/task.yaml", "mine")
     assert (cli("init", "data").status, Path("data/task.yaml").read_text()) == (2, "mine")
+
+
+def test_the_id_is_the_column_that_really_joins(cli):
+    rows = [{"id": at, "problem_id": f"p{at * 7}", "gold": f"answer {at}"} for at in range(12)]
+    write("data/gold.jsonl", rows)
+    write(
+        "data/outputs/m.jsonl",
+        [{"id": at, "problem_id": row["problem_id"], "prediction": row["gold"]} for at, row in enumerate(rows[::-1])],
+    )
+    assert value(drafted(cli), "exact_match", "m") == 1
+
+
+def test_a_draft_that_is_unsure_does_not_run(cli):
+    write("data/gold.jsonl", [{"problem_id": f"a{at}", "gold": "ab"[at % 2]} for at in range(12)])
+    write("data/outputs/m.jsonl", [{"problem_id": f"b{at}", "prediction": "a"} for at in range(12)])
+    assert "differ in `problem_id`" in cli("init", "data").err
+    done = cli("run", "data/task.yaml")
+    assert done.status == 2 and "this draft is unsure" in done.err
+
+
+def test_many_tasks_of_labels_beside_their_texts(cli):
+    for task, count in (("irony", 30), ("hate", 40)):
+        labels = [str(at * at % 7 % 3) for at in range(count)]
+        for split, size in (("test", count), ("val", count), ("train", 90)):
+            write(f"data/datasets/{task}/{split}_labels.txt", labels if split == "test" else ["0"] * size)
+            write(f"data/datasets/{task}/{split}_text.txt", [f"{each}." for each in sentences(size)])
+        write(f"data/datasets/{task}/mapping.txt", ["0\tno", "1\tyes"])
+        write(f"data/predictions/{task}.txt", labels)
+    assert "still to mend" not in cli("init", "data").err and "each:" in Path("data/task.yaml").read_text()
+    tasks = harness.run("data/task.yaml").tasks
+    assert {name: value(task, "accuracy", "predictions") for name, task in tasks.items()} == {"hate": 1, "irony": 1}
+
+
+@pytest.mark.parametrize(
+    ("rows", "metric"),
+    [
+        (["question_id,model_1,model_2,winner", "1,x,y,model_1", "1,y,x,tie", "2,x,y,model_2"], "human.preference"),
+        (["question_id,model,judge_model,score", "1,x,j,8", "1,y,j,3", "2,x,j,9", "2,y,j,1"], "judge.score"),
+        (["item_id,system,score", "1,x,0.25", "1,y,0.5", "2,x,-0.1", "2,y,0.7"], "score"),
+        (
+            [
+                "seg_id,system,rater,category,severity",
+                "1,x,r,Style,Minor",
+                "1,y,r,No-error,No-error",
+                "2,x,r,Style,Major",
+            ],
+            "human.mqm",
+        ),
+    ],
+)
+def test_a_folder_of_only_votes_or_scores(cli, rows, metric):
+    write("data/results.csv", rows)
+    task = drafted(cli)
+    assert (task["primary"], list(task["scores"])) == (metric, ["x", "y"])

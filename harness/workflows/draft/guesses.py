@@ -21,10 +21,17 @@ _COMMON_WORDS = {
     "pt": "o que e não uma para com os do da",
     "nl": "de het een en van is niet dat op te",
 }
-_MOST_LABELS = 50
+_MOST_LABELS, _ENOUGH, _SHORT = 50, 10, 15
+_SOLVED = re.compile(r"\n(?:####|A:) *-?[0-9][0-9,.]*$")
 
 
-def guess_language(texts: list[str]) -> str:
+def guess_language(texts: list[str], pair: str = "") -> str:
+    """A `pair` such as en-cs knows more languages than the texts show."""
+    with suppress(ValueError):
+        if re.fullmatch("[a-z]{2,3}-[a-z]{2,3}", pair) and not Language.parse(
+            target := pair.partition("-")[2]
+        ).foreign_sample(texts):
+            return target
     if Language.parse("en").foreign_sample(texts):
         if re.search("[ぁ-ヿ]", "".join(texts)):
             return "ja"
@@ -33,13 +40,32 @@ def guess_language(texts: list[str]) -> str:
     return max(_COMMON_WORDS, key=lambda tag: sum(words[word] for word in _COMMON_WORDS[tag].split()))
 
 
-def guess_type(references: list[str], inputs: list[str], outputs: list[str], paths: str) -> str:
+def are_labels(references: list[str]) -> bool:
     distinct = set(references)
-    few = len(distinct) <= min(_MOST_LABELS, max(2, len(references) / 2)) and max(map(len, distinct)) <= 40
-    if _are_numbers(references) and not (few and not any("." in text for text in outputs)):
+    return 0 < len(distinct) <= min(_MOST_LABELS, max(2, len(references) / 2)) and max(map(len, distinct)) <= 40
+
+
+def guess_answer(references: list[str], outputs: list[str]) -> str | None:
+    """What has to be found in outputs that say more than their references."""
+    if sum(bool(_SOLVED.search(text)) for text in references) >= 0.9 * len(references):
+        return "number"
+    if not outputs or median(map(len, outputs)) <= 8 + 2 * max(map(len, references)):
+        return None
+    return "number" if _are_numbers(references) else "choice" if are_labels(references) else None
+
+
+def guess_type(references: list[str], inputs: list[str], outputs: list[str], paths: str) -> str:
+    distinct, few = set(references), are_labels(references)
+    if guess_answer(references, outputs) == "number" or re.search("samples_.*jsonl|[.]eval", paths):
+        return "qa"
+    if _are_numbers(references) and not (
+        few and all(text.removesuffix(".0").lstrip("-").isdecimal() or "." not in text for text in outputs)
+    ):
         return "regression"
     if few and (len(distinct) < len(references) or (distinct.issuperset(outputs) and max(map(len, distinct)) <= 12)):
         return "classification"
+    if len(references) >= _ENOUGH and median(map(len, references)) <= _SHORT:
+        return "qa"
     if inputs and guess_language(inputs) != guess_language(references):
         return "translation"
     if re.search("summ|要約", paths) or (inputs and median(map(len, inputs)) > 2 * median(map(len, references)) > 40):
