@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from itertools import islice
 
 from harness.analysis.history import Entry
 from harness.core.display import digits_for, shorten
-from harness.reports.boards import score_of, with_remainder
+from harness.reports.boards import score_of
 from harness.reports.tables import Cell, ReportTable, Section
 from harness.reports.voice import Voice
 
 MARKS = {1: "▲", -1: "▼", 0: "", None: "?"}
-_CHANGES_SAID = 10
+_CHANGES_SAID = 4
 
 
 def models_of(entries: list[Entry]) -> list[str]:
@@ -61,25 +62,19 @@ def _table(entries: list[Entry], say: Voice, last: int | None) -> ReportTable:
         rows.append([entry.name, about, *(cell(entry, model) for model in models)])
     metrics = list(dict.fromkeys(say.metric(entry.task.primary) for entry in shown))
     caption = say("history_key", metric=metrics, correction=say(f"with_{entries[-1].task.correction}"))
-    return ReportTable(
-        "",
-        [say("history_run"), say("history_made"), *models],
-        rows,
-        with_remainder(caption, len(shown), len(entries), say),
-    )
+    if len(shown) < len(entries):
+        caption += " " + say("history_last", shown=len(shown), total=len(entries))
+    return ReportTable("", [say("history_run"), say("history_made"), *models], rows, caption)
 
 
 def _changes(entries: list[Entry], say: Voice) -> list[str]:
     """The latest first."""
-    real = [(entry, model, change) for entry in reversed(entries) for model, change in entry.changes.items() if change]
-    said = [
-        say(
-            "history_better" if change > 0 else "history_worse",
-            model=model,
-            run=entry.name,
-            metric=say.metric(entry.task.primary),
-        )
-        for entry, model, change in real[:_CHANGES_SAID]
-    ]
+    real = (
+        say(key, models=models, run=entry.name, metric=say.metric(entry.task.primary))
+        for entry in reversed(entries)
+        for sign, key in ((-1, "history_worse"), (1, "history_better"))
+        if (models := [model for model, change in entry.changes.items() if change == sign])
+    )
+    said = list(islice(real, _CHANGES_SAID))
     tested = any(change is not None for entry in entries for change in entry.changes.values())
     return said or [say("history_steady" if tested else "history_untested")]

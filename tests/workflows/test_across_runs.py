@@ -98,7 +98,7 @@ def test_items_that_were_added_dropped_or_changed_and_those_that_got_worse():
     ]  # the requirement holds only on the shared items
     for text in (gate.markdown(), now.compare("prod", against=earlier)):
         assert "on the 76 items that both runs have. Added: 2. Dropped: 3. Changed, and left out: 1." in text
-        assert "got worse on chrf (1)" in text and "| 0 | 100.00 |" in text
+        assert "got worse on chrf (1)" in text and "| 0 | 100.0 | 0.0 |" in text
 
 
 def test_a_new_label_leaves_the_old_ones_as_they_were():
@@ -166,7 +166,7 @@ def test_history_marks_real_changes_and_breaks(cli):
     out = cli("history", "runs", "--to", "history.html").out
     marks = [line.strip()[-1] for line in out.splitlines() if "[" in line and "intervals" not in line]
     assert marks == [*"]]]▼▲]]"] and "another test set" in out and "bleu, set anew" in out
-    assert "prod got worse on chrf in the run 6." in out
+    assert "In the run 6, chrf got really worse for prod." in out
     page = Path("history.html").read_text()
     assert (page.count('class="change"'), page.count("guide break"), page.count("<figure")) == (2, 1, 2)
     assert cli("history", "runs", "--to", "history.html", "--language", "ja").status == 0
