@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.analysis.across_runs import Side, can_pair, settings_of, side_by_side
 from harness.analysis.pairs import compare_all
-from harness.core.arrays import Array
+from harness.core.arrays import Array, codes_of
 from harness.results.measured import TaskMeasurements
 from harness.results.records import RunResult, Score, TaskResult
 from harness.stats import ALPHA
@@ -29,7 +29,12 @@ class Entry:
     measured: TaskMeasurements | None
     stretch: int = 0  # between two breaks
     broken_by: str = ""  # "metric" or "items", where a stretch begins after another
+    order: Array | None = None  # where it has the items of its stretch's first run, if in another order
     changes: dict[str, int | None] = field(default_factory=dict)  # 1 or -1 if really better or worse; None if untested
+
+    @property
+    def items(self) -> Array:
+        return np.arange(self.task.items) if self.order is None else self.order
 
     def score(self, model: str) -> Score | None:
         return self.task.scores[model][self.task.primary].ranked_by if model in self.task.scores else None
@@ -38,7 +43,9 @@ class Entry:
 def trace(entries: list[Entry], own_versions: Callable[[str], Mapping[str, str]]) -> None:
     """Fills in the breaks and changes of one task's entries, which are in order of time."""
     for earlier, later in pairwise(entries):
+        later.order = _order_after(earlier, later)
         later.broken_by = _break_between(earlier, later)
+        later.order = None if later.broken_by else later.order
         later.stretch = earlier.stretch + bool(later.broken_by)
     series: dict[tuple[int, str], list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -61,13 +68,22 @@ def _break_between(earlier: Entry, later: Entry) -> str:
         return "metric"
     if not earlier.measured or not later.measured:  # all that is left to go by is the count
         return "" if earlier.task.items == later.task.items else "items"
+    if later.order is None and earlier.measured.ids != later.measured.ids:
+        return "items"
     prints, others = earlier.measured.fingerprints, later.measured.fingerprints
-    same = earlier.measured.ids == later.measured.ids
+    parts = prints.keys() & others.keys()
     return (
-        ""
-        if same and all(np.array_equal(prints[part], others[part]) for part in prints.keys() & others.keys())
-        else "items"
+        "" if all(np.array_equal(prints[part][earlier.items], others[part][later.items]) for part in parts) else "items"
     )
+
+
+def _order_after(earlier: Entry, later: Entry) -> Array | None:
+    if not earlier.measured or not later.measured or len(earlier.measured.ids) != len(later.measured.ids):
+        return None
+    if earlier.measured.ids == later.measured.ids:
+        return earlier.order
+    places = codes_of(earlier.measured.ids, later.measured.ids)[earlier.items]
+    return places if places.min() >= 0 else None
 
 
 def _rows(entry: Entry, model: str) -> Array | None:
@@ -77,7 +93,7 @@ def _rows(entry: Entry, model: str) -> Array | None:
         return None
     stored = measured.metrics[task.primary]
     alone = not stored.state["anchor"] and not stored.state.get("needs")
-    return stored.rows[measured.models.index(model)] if alone and stored.rows is not None else None
+    return stored.rows[measured.models.index(model), entry.items] if alone and stored.rows is not None else None
 
 
 def _windows(entries: list[Entry], model: str) -> Iterator[list[Entry]]:
@@ -107,9 +123,7 @@ def _tested(
 ) -> Iterator[tuple[Entry, str, float, int]]:
     if not window:
         return
-    sides = [
-        Side(each.task, each.measured, model, np.arange(each.task.items)) for each in window[::-1] if each.measured
-    ]
+    sides = [Side(each.task, each.measured, model, each.items) for each in window[::-1] if each.measured]
     primary = window[-1].task.primary
     sides = [
         replace(side, measured=replace(side.measured, metrics={primary: side.measured.metrics[side.task.primary]}))

@@ -185,3 +185,13 @@ def test_history_opens_format_1_and_a_run_records_its_commit_and_note(cli):
     assert subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).startswith(commit)
     out = cli("history", "runs", "--to", "page.html").out
     assert commit[:7] in out and "en-de" in out and "&lt;b&gt;new" in Path("page.html").read_text()
+
+
+def test_history_takes_items_in_another_order_for_the_same_test_set(cli):
+    orders = [range(90), range(89, -1, -1), range(89, -1, -1), [*range(9, 90), *range(9)]]
+    outputs = [worsened(TEXTS, 0.2)] * 2 + [worsened(TEXTS, 0.5)] * 2
+    for at, (own, ids) in enumerate(zip(outputs, orders, strict=True)):
+        run(own, ids=ids).save(f"runs/{at}")
+    out = cli("history", "runs").out
+    marks = [line.strip()[-1] for line in out.splitlines() if "[" in line and "intervals" not in line]
+    assert marks == [*"]]▼]"] and "another test set" not in out
