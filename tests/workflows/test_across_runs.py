@@ -12,6 +12,7 @@ import pytest
 import harness
 from harness.workflows.against import join_runs
 from tests.helpers import ROOT, TEXT_TASK, records, sentences, worsened, write
+from tests.stand_in import completion
 
 chance = random.Random(0)
 TEXTS, LABELS = sentences(90), chance.choices("abc", k=90)
@@ -148,6 +149,9 @@ def test_format_1_is_measured_again_where_its_texts_allow():
     )
     with pytest.raises(harness.InputError, match="Run its config again"):
         harness.run("task.yaml").gate(name, against=old)
+    same = (ROOT / "tasks/en-de.yaml").read_text().replace("demo/", f"{ROOT}/tasks/demo/")
+    with pytest.raises(harness.InputError, match="Run its config again"):
+        harness.run(write("en-de.yaml", same + "extract: '(.+)'")).gate(name, against=old)
 
 
 def test_history_marks_real_changes_and_breaks(cli):
@@ -187,11 +191,47 @@ def test_history_opens_format_1_and_a_run_records_its_commit_and_note(cli):
     assert commit[:7] in out and "en-de" in out and "&lt;b&gt;new" in Path("page.html").read_text()
 
 
-def test_history_takes_items_in_another_order_for_the_same_test_set(cli):
-    orders = [range(90), range(89, -1, -1), range(89, -1, -1), [*range(9, 90), *range(9)]]
-    outputs = [worsened(TEXTS, 0.2)] * 2 + [worsened(TEXTS, 0.5)] * 2
-    for at, (own, ids) in enumerate(zip(outputs, orders, strict=True)):
-        run(own, ids=ids).save(f"runs/{at}")
-    out = cli("history", "runs").out
-    marks = [line.strip()[-1] for line in out.splitlines() if "[" in line and "intervals" not in line]
-    assert marks == [*"]]▼]"] and "another test set" not in out
+def marks_in_history(cli, *runs):
+    for at, each in enumerate(runs):
+        each.save(f"runs/{at}")
+    lines = cli("history", "runs").out.splitlines()
+    return "".join(
+        "|" if "— " in line else line.strip()[-1] for line in lines if "— " in line or ", " in line.partition("[")[2]
+    )
+
+
+def test_items_in_another_order_are_the_same_test_set(cli):
+    old = worsened(TEXTS, 0.5)
+    new = [TEXTS[at] if at < 12 else text for at, text in enumerate(old)]  # only a paired test shows this gain
+    backward, turned = range(89, -1, -1), [*range(9, 90), *range(9)]
+    runs = run(old), run(old, ids=backward), run(new, ids=turned), run(new, ids=turned)
+    assert marks_in_history(cli, *runs) == "]]▲]"
+    assert runs[1].gate("prod", against=runs[0]).checks[0].why.key == "gate_unchanged"
+
+
+def test_history_knows_which_way_is_better_and_breaks_at_one_new_reference(cli):
+    runs = [run(worsened(TEXTS, share), metrics=["ter"]) for share in (0.1, 0.5)]
+    assert marks_in_history(cli, *runs, run(TEXTS, ["other", *TEXTS[1:]], metrics=["ter"])) == "]▼|]"
+
+
+@pytest.mark.parametrize(("correction", "claims"), [("holm", False), ("none", True)])
+def test_history_corrects_for_its_many_tests(cli, correction, claims):
+    write("references.jsonl", records("reference", TEXTS))
+    write("task.yaml", TEXT_TASK + "metrics: [chrf]\noutputs: prod.txt")
+    write("run.yaml", f"tasks: [task.yaml]\ncorrection: {correction}")
+    runs = [write("prod.txt", worsened(TEXTS, 0.3, seed)) and harness.run("run.yaml") for seed in range(40)]
+    assert bool(marks_in_history(cli, *runs).strip("]")) == claims
+
+
+def test_a_win_rate_is_compared_only_against_the_same_opponent(server):
+    server.answer = lambda case: completion("A")
+    judge = {"j": {"endpoint": {"base_url": server.url, "model": "m"}}}
+
+    def judged(opponent):
+        outputs = {"prod": TEXTS[:8], "old": opponent}
+        metrics = [{"judge_pairs": {"model": "j", "rubric": "Which is better?", "against": "old"}}]
+        return harness.score(outputs, inputs=TEXTS[:8], type="generation", language="en", metrics=metrics, models=judge)
+
+    now = judged(TEXTS[8:16])
+    assert now.gate("prod", against=judged(TEXTS[8:16])).verdict == "pass"
+    assert now.gate("prod", against=judged(TEXTS[16:24])).verdict == "inconclusive"

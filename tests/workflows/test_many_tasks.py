@@ -23,14 +23,14 @@ def _files():
         for model in models:
             write(f"out/{pair}/Online-{model}.txt", worsened(TEXTS, 0.5 if model == "b" else 0.05, ord(model)))
     write("refs/de-en.de", TEXTS)
+    write("refs/fr-en.fr", TEXTS)  # no references, since a name has one value in a path
 
 
 def test_a_task_for_each_set_of_values_with_the_models_that_it_has():
     results = harness.run(write("wmt.yaml", EACH + OUTPUTS))
     assert {name: len(task["scores"]) for name, task in results.tasks.items()} == {"de-en": 2, "ja-en": 3, "uk-en": 2}
-    assert (
-        "task_without_models" in keys(results.data["notices"]) and results.data["overall"]["Online-a"]["rank"] is None
-    )
+    assert "task_without_models" in keys(results.data["notices"]) and "fr-en" not in str(results.data["notices"])
+    assert results.data["overall"]["Online-a"]["rank"] is None
     shared = harness.run("wmt.yaml", overall=["Online-a", "Online-b"]).data["overall"]
     assert {model: (own["rank"], list(own["tasks"])) for model, own in shared.items()} == {
         "Online-a": ([1, 1], ["de-en", "ja-en"]),
@@ -80,6 +80,13 @@ def test_tasks_side_by_side_give_the_figures_of_each_alone():
     together = harness.run(write("wmt.yaml", EACH + OUTPUTS)).tasks["ja-en"]
     alone = harness.run(write("one.yaml", (EACH + OUTPUTS).replace("[source, target]", "[{source: ja, target: en}]")))
     assert together["comparisons"] == alone.tasks["ja-en"]["comparisons"]
+
+
+def test_the_table_starts_with_the_best_where_lower_is_better():
+    table = harness.run(
+        write("wmt.yaml", EACH.replace("[source, target]", "[{source: de, target: en}]") + OUTPUTS + "metrics: [ter]")
+    ).table("ter")
+    assert table.index(b"Online-a") < table.index(b"Online-b")
 
 
 def test_the_table_in_each_format(cli):
