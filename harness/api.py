@@ -19,7 +19,7 @@ from harness.core.messages import ReportLanguage
 from harness.data.sources.memory import by_model, has_column, is_frame, table_of
 from harness.data.sources.table import Table
 from harness.reports import ReportFormat, render
-from harness.results.finding import find_results
+from harness.results.finding import find_results, open_earlier
 from harness.results.folder import check_destination, save
 from harness.results.stored import Stored, read_results
 from harness.task_types import TASK_TYPES, task_type
@@ -89,7 +89,7 @@ class Results(Stored):
         from harness.workflows.against import compare_against
 
         if against is not None:
-            return markdown_of(compare_against(self, a, _opened(against), b, Voice(language)))
+            return markdown_of(compare_against(self, a, _earlier(against, self), b, Voice(language)))
         if b is None:
             raise bad("there is no second model", "Name one, or an earlier run with `against`.")
         return markdown_of(compare(self, a, b, Voice(language)))
@@ -104,7 +104,7 @@ class Results(Stored):
         return (
             Gate.of(self, model, baseline, margin)
             if against is None
-            else gate_against(self, model, _opened(against), baseline, margin)
+            else gate_against(self, model, _earlier(against, self), baseline, margin)
         )
 
     def __repr__(self) -> str:
@@ -214,8 +214,8 @@ def load(folder: AnyPath | None = None) -> Results:
     return Results(read_results(find_results(None if folder is None else Path(folder))))
 
 
-def _opened(results: Stored | AnyPath) -> Stored:
-    return results if isinstance(results, Stored) else load(results)
+def _earlier(results: Stored | AnyPath, now: Stored) -> Stored:
+    return results if isinstance(results, Stored) else open_earlier(Path(results), now)
 
 
 def _checked(device: str) -> str:

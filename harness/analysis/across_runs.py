@@ -40,7 +40,7 @@ class Side:
 
 
 def settings_of(about: MetricInfo) -> set[str]:
-    parts = about.signature.replace(")", "|").split("|")
+    parts = [*about.signature.replace(")", "|").split("|"), "lower is better" * (about.sign < 0)]
     return {part for part in parts if part and part.partition(":")[0] not in _NO_SETTINGS}
 
 

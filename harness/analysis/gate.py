@@ -72,7 +72,8 @@ def _against_baseline(name: str, task: TaskResult, model: str, baseline: str, ma
         why = note("gate_no_score", model=unscored[0]) if unscored else note("gate_untested")
         return GateCheck(name, metric, "inconclusive", why, covered)
     verdict, key = margin_verdict(task, row, margin)
-    why = note(key, margin=spell_margin(margin, task.value(metric, baseline)), count=covered.asked - covered.scored)
+    spelt = spell_margin(margin, task.value(metric, baseline))
+    why = note(key, margin=spelt, count=covered.asked - covered.scored, groups=task.groups)
     return GateCheck(name, metric, verdict, why, covered, row, margin=margin)
 
 

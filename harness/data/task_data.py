@@ -55,7 +55,8 @@ def pair_outputs_and_ratings(
         check_ratings(judgments, test, [model.name for model in join.models] if join else None)
         others = [*tables.all, *(each.table for each in judgments)]
         placed = [(part.table, part.items) for model in (join.models if join else ()) for part in model.parts]
-        check_same_items(config, test, [*placed, *((table, test.roster.locate(table)) for table in others)])
+        placed += [(table, test.roster.locate(table)) for table in others]
+        check_same_items(config, test, placed, tables.references)
         with problems.gather():
             test.groups = choose_groups(config, test, [*outputs, *(each.table for each in judgments)])
     if join:

@@ -3,7 +3,7 @@
 from harness.analysis.head_to_head import HeadToHead, head_to_head
 from harness.core.display import shorten
 from harness.core.messages import Note
-from harness.reports.boards import difference_of, digits_of, verdict_of, with_remainder
+from harness.reports.boards import difference_of, digits_of, verdict_of
 from harness.reports.tables import Cell, Number, PValue, ReportTable, ScoreCell, Section
 from harness.reports.voice import Voice
 from harness.results.stored import Stored
@@ -32,15 +32,8 @@ def what_got_worse(both: Stored, model: str, earlier: str, notices: list[Note], 
             ]
             scored = say.metric(pair.task.metrics[metric].item_score or metric)
             title = say("items_worse", task=name, metric=scored, count=len(worse))
-            tables += (
-                [
-                    ReportTable(
-                        title, [say("item"), earlier, model], rows, with_remainder("", len(rows), len(worse), say)
-                    )
-                ]
-                if rows
-                else []
-            )
+            caption = say("showing_first", shown=most) if len(worse) > most else ""
+            tables += [ReportTable(title, [say("item"), earlier, model], rows, caption)] if rows else []
     return Section(say("since_earlier"), sentences=say.notes(notices), tables=tables)
 
 

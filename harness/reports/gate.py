@@ -116,5 +116,8 @@ class Gate(GateResult):
                 message = f"{check.why.text} ({difference or value}; {scored})"
                 ElementTree.SubElement(case, tag, type=check.verdict, message=one_line(message))
                 counts[f"{tag}s"] += 1
+        if self.more:
+            said = "\n".join(map(one_line, self.more(Voice()).sentences))
+            ElementTree.SubElement(suite, "system-out").text = said
         suite.attrib |= {key: str(count) for key, count in counts.items()}
         return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)

@@ -9,6 +9,7 @@ from harness.core.display import digits_for, shorten
 from harness.reports.boards import score_of
 from harness.reports.tables import Cell, ReportTable, Section
 from harness.reports.voice import Voice
+from harness.results.records import RunResult
 
 MARKS = {1: "▲", -1: "▼", 0: "", None: "?"}
 _CHANGES_SAID = 4
@@ -19,8 +20,13 @@ def models_of(entries: list[Entry]) -> list[str]:
     return list(dict.fromkeys(model for entry in reversed(entries) for model in entry.task.scores))
 
 
-def when(entry: Entry) -> str:
-    return f"{datetime.fromisoformat(entry.run.created):%Y-%m-%d %H:%M}"
+def when(run: RunResult) -> str:
+    return f"{datetime.fromisoformat(run.created):%Y-%m-%d %H:%M}"
+
+
+def about_run(run: RunResult) -> str:
+    commit = run.commit and run.commit[:7] + "*" * run.commit.endswith("dirty")
+    return " ".join(filter(None, [when(run), commit, shorten(run.note, 60)]))
 
 
 def history_sections(tasks: Mapping[str, list[Entry]], say: Voice, last: int | None = None) -> list[Section]:
@@ -49,17 +55,7 @@ def _table(entries: list[Entry], say: Voice, last: int | None) -> ReportTable:
                     *[""] * len(models),
                 ]
             )
-        about = " ".join(
-            filter(
-                None,
-                [
-                    when(entry),
-                    entry.run.commit and entry.run.commit[:7] + "*" * entry.run.commit.endswith("dirty"),
-                    shorten(entry.run.note, 60),
-                ],
-            )
-        )
-        rows.append([entry.name, about, *(cell(entry, model) for model in models)])
+        rows.append([entry.name, about_run(entry.run), *(cell(entry, model) for model in models)])
     metrics = list(dict.fromkeys(say.metric(entry.task.primary) for entry in shown))
     caption = say("history_key", metric=metrics, correction=say(f"with_{entries[-1].task.correction}"))
     if len(shown) < len(entries):

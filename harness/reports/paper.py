@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from harness.core.display import digits_for, one_line
 from harness.core.errors import bad, quote, suggest
 from harness.reports import latex, markdown
+from harness.reports.boards import is_adjusted
 from harness.reports.csv import csv_bytes
 from harness.reports.tables import Cell, Number, ReportTable, ScoreCell
 from harness.reports.voice import Voice
@@ -61,6 +62,11 @@ def _table(tasks: dict[str, TaskResult], metric: str, say: Voice) -> ReportTable
     return ReportTable("", [say("model"), *tasks], rows)
 
 
+def _heading(tasks: dict[str, TaskResult], metric: str, say: Voice) -> str:
+    adjusted = any(is_adjusted(task, metric) for task in tasks.values())
+    return say("adjusted", metric=say.metric(metric)) if adjusted else say.metric(metric)
+
+
 def _caption(tasks: dict[str, TaskResult], metric: str, say: Voice) -> str:
     signatures: dict[str, list[str]] = defaultdict(list)
     for name, task in tasks.items():
@@ -71,7 +77,7 @@ def _caption(tasks: dict[str, TaskResult], metric: str, say: Voice) -> str:
         own = "|".join(part for part in other.split("|") if part not in usual.split("|")) or other
         signed.append(f"{', '.join(signatures[other])}: {own}")
     first = next(iter(tasks.values()))
-    caption = say("paper_caption", metric=say.metric(metric), correction=say(f"with_{first.correction}"))
+    caption = say("paper_caption", metric=_heading(tasks, metric, say), correction=say(f"with_{first.correction}"))
     return f"{caption}{say('paper_lower') * (first.metrics[metric].sign < 0)} {say('signature')}: {'; '.join(signed)}"
 
 
@@ -138,7 +144,7 @@ def _markdown(table: ReportTable, tasks: dict[str, TaskResult], metric: str, say
 
 def _csv(table: ReportTable, tasks: dict[str, TaskResult], metric: str, say: Voice) -> bytes:
     rows = ([Number(cell.value) if isinstance(cell, ScoreCell) else str(cell) for cell in row] for row in table.rows)
-    return csv_bytes([[f"{say('model')} × {say('task')}: {metric}", *tasks], *rows])
+    return csv_bytes([[f"{say('model')} × {say('task')}: {_heading(tasks, metric, say)}", *tasks], *rows])
 
 
 def _xlsx(table: ReportTable, tasks: dict[str, TaskResult], metric: str, say: Voice) -> bytes:

@@ -1,6 +1,5 @@
 """Which stored run a path stands for."""
 
-import math
 import os
 from contextlib import suppress
 from datetime import datetime
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from pydantic_core import from_json
 
-from harness.core.errors import bad
+from harness.core.errors import bad, listing
 from harness.results import RESULTS
 from harness.results.folder import HOME, finish_replacing
 from harness.results.stored import Stored, read_results
@@ -21,24 +20,36 @@ def open_results(path: Path | None) -> Stored:
 
 
 def open_earlier(path: Path, now: Stored) -> Stored:
-    """Of a folder of runs, the newest that was made before this one."""
-    earlier = open_results(find_results(path, before=datetime.fromisoformat(now.result.created).timestamp()))
-    if earlier.result.run == now.result.run:
-        raise bad("this is the very run that is being judged", "Name an earlier run's folder.", path)
-    return earlier
+    """Of a folder of runs, the newest that was made before this one and has one of its tasks."""
+    folder, runs = _runs_at(path)
+    made = datetime.fromisoformat(now.result.created).timestamp()
+    for run in (run for time, run in runs if time < made) if runs else [folder]:
+        earlier = Stored(read_results(run))
+        if earlier.result.run == now.result.run:
+            raise bad("this is the very run that is being judged", "Name an earlier run's folder.", path)
+        if not runs or earlier.result.tasks.keys() & now.result.tasks.keys():
+            return earlier
+    cause = f"no run here was made before this one and has {listing(now.result.tasks)}"
+    raise bad(cause, "Name one run's own folder.", folder)
 
 
-def find_results(path: Path | None, before: float = math.inf) -> Path:
+def find_results(path: Path | None) -> Path:
     """A run's folder; or the newest run in a folder of runs, which by default is results/."""
+    folder, runs = _runs_at(path)
+    return runs[0][1] if runs else folder
+
+
+def _runs_at(path: Path | None) -> tuple[Path, list[tuple[float, Path]]]:
+    """The folder, and unless it is a run itself, its runs with their times, the newest first."""
     folder = path.parent if path and path.name == RESULTS else path or HOME
     with suppress(OSError):
         finish_replacing(folder)
         if (folder / RESULTS).exists():
-            return folder
+            return folder, []
         runs = [each for each in folder.iterdir() if not each.name.startswith(".")]
         # Format 1 counts whole seconds, within which a later run has a longer or higher name.
         if dated := [(time, len(run.name), run) for run in runs if (time := _created(run))]:
-            return max([each for each in dated if each[0] < before] or dated)[2]
+            return folder, [(time, run) for time, _, run in sorted(dated, reverse=True)]
     raise bad("there are no results here", "Make some with `harness run`, or name the folder that it wrote.", folder)
 
 

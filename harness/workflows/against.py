@@ -8,12 +8,14 @@ from harness.analysis.across_runs import Side, can_pair, settings_of, side_by_si
 from harness.analysis.board import ranked_scores
 from harness.analysis.margins import Margins
 from harness.analysis.pairs import compare_all
+from harness.analysis.shared_items import has_content, shared_items
 from harness.config.fields import tidy_name
 from harness.core.arrays import Array, codes_of, number
 from harness.core.errors import Problems, bad, listing, placed, quote, suggest
 from harness.core.messages import Note, note, say
 from harness.reports.compare import compare, what_got_worse
 from harness.reports.gate import Gate
+from harness.reports.history import about_run
 from harness.reports.tables import Section
 from harness.reports.voice import Voice
 from harness.results.item_table import TaskItems
@@ -44,15 +46,18 @@ def join_runs(now: Stored, model: str, earlier: Stored, other: str | None, suffi
         [name for name, task in run.result.tasks.items() if own in task.scores]
         for run, own in ((now, model), (earlier, other))
     )
-    alone = len(now.result.tasks) == len(earlier.result.tasks) == 1  # then a renamed file does not matter
+    # A lone task may have been renamed, if its texts can show that it is the same.
+    alone = len(now.result.tasks) == len(earlier.result.tasks) == 1 and all(map(has_content, now.measurements.values()))
     matched = dict(zip(ours, theirs, strict=True)) if alone else {name: name for name in ours if name in theirs}
     if not matched:
         raise bad(
             f"the two runs share no task: one has {listing(ours)}, and the other {listing(theirs)}",
             "Give a task one `name` in both.",
         )
-    notices = [note("task_is_new", task=name) for name in ours if name not in matched]
-    tasks: dict[str, TaskResult] = {}
+    unmatched = [name for name in ours if name not in matched]
+    notices = [note("earlier_run", run=about_run(earlier.result))]
+    notices += [note("task_is_new", task=name) for name in unmatched if name not in earlier.result.tasks]
+    tasks = {name: _alone(now, name, model, model) for name in unmatched if name in earlier.result.tasks}
     items: dict[str, TaskItems] = {}
     with Problems() as problems:
         for name, old in matched.items():
@@ -61,11 +66,14 @@ def join_runs(now: Stored, model: str, earlier: Stored, other: str | None, suffi
                 runs = measured, with_rows(earlier, old, other, measured.result.tasks[name])
                 tasks[name], shown = _joined(runs, (name, old), (model, other), names, notices)
                 items |= {name: shown} if shown else {}
-    for name in (name for name in theirs if name not in matched.values()):
-        task = earlier.result.tasks[name]
-        tasks[name] = replace(task, scores={names[1]: task.scores[other]}, comparisons=[], notices=[])
+    tasks |= {name: _alone(earlier, name, other, names[1]) for name in theirs if name not in matched.values()}
     result = replace(now.result, tasks=tasks, baseline=names[1], overall={}, overall_comparisons=[])
     return Against(Stored((result, lambda: items, dict)), *names, notices)
+
+
+def _alone(run: Stored, name: str, model: str, called: str) -> TaskResult:
+    task = run.result.tasks[name]
+    return replace(task, scores={called: task.scores[model]}, comparisons=[], notices=[])
 
 
 def _joined(
@@ -81,7 +89,7 @@ def _joined(
     ]
     now = whole[0].task
     scores = {names[0]: now.scores[models[0]], names[1]: dict.fromkeys(now.metrics, _NO_SCORE)}
-    task = replace(now, scores=scores, comparisons=[], slices={}, notices=[])
+    task = replace(now, scores=scores, comparisons=[], slices={}, notices=now.notices + whole[1].task.notices)
     sides = _on_shared_items(whole[0], whole[1], tasks[0], notices) if now.shared_items else whole
     texts = [run.items.get(name) for run, name in zip(runs, tasks, strict=True)]
     paired = _comparable(sides, texts)
@@ -106,23 +114,9 @@ def _joined(
 
 
 def _on_shared_items(now: Side, earlier: Side, task: str, notices: list[Note]) -> list[Side]:
-    places = codes_of(now.measured.ids, earlier.measured.ids)
-    if not len(shared := np.flatnonzero(places >= 0)):
-        raise bad("the two runs have no id in common", "Name a run of the same test set.")
-    changed = np.zeros(len(shared), bool)
-    for part in sorted(now.measured.fingerprints.keys() & earlier.measured.fingerprints.keys(), reverse=True):
-        differs = now.measured.fingerprints[part][shared] != earlier.measured.fingerprints[part][places[shared]]
-        if 2 * differs.sum() >= len(shared):
-            what = part.removeprefix("field.").replace("input", "inputs")
-            cause = f"the earlier run has other {what} for {differs.sum():,} of the {len(shared):,} items in both"
-            raise bad(cause, "Score its outputs again on today's test set.")
-        changed |= differs
-    if changed.all():
-        raise bad("every item has changed since the earlier run", "Score its outputs again on today's test set.")
-    added, dropped, kept = len(now.items) - len(shared), len(earlier.items) - len(shared), shared[~changed]
-    counts = {"added": added, "dropped": dropped, "changed": int(changed.sum())}
-    notices.append(note("items_in_both", task=task, count=len(kept), **counts))
-    return [replace(now, items=kept), replace(earlier, items=places[kept])]
+    shared = shared_items(now.measured, earlier.measured)
+    notices.append(note("items_in_both", task=task, count=len(shared.now), **shared.counts))
+    return [replace(now, items=shared.now), replace(earlier, items=shared.earlier)]
 
 
 def _comparable(sides: list[Side], texts: list[TaskItems | None]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import glob
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -41,11 +41,11 @@ class TaskPlan:
     weight: float = 1
     in_memory: Mapping[str, Table] = field(default_factory=dict)
     family: str | None = None  # the place of the `each` that made it
+    foreign: Collection[Path] = ()
 
     def reader(self) -> Reader:
-        return Reader(
-            self.document.folder, self.in_memory, self.type.reading.typed, may_lack_outputs=self.family is not None
-        )
+        typed, among_many = self.type.reading.typed, self.family is not None
+        return Reader(self.document.folder, self.in_memory, typed, among_many, foreign=self.foreign)
 
     def place_of(self, metric: Metric) -> str:
         return self.document.place("metrics", self.order.index(metric.name) if metric.name in self.order else "")
@@ -148,7 +148,20 @@ def _plan_tasks(document: Document, run: RunConfig, device: str, *, bind: bool =
         for each in expand(document):
             with problems.gather():
                 tasks.append(replace(_plan_task(each, run, device, bind=bind), family=family))
+    if family:
+        _share_out_files(tasks)
     return tasks
+
+
+def _share_out_files(tasks: list[TaskPlan]) -> None:
+    """In {task}_{model}.txt, qa_hard_a.txt is the task qa_hard's, and no model hard_a of the task qa."""
+    claims = [
+        {path: len(model) for source in task.config.outputs for path, model in task.reader().matches(source) if model}
+        for task in tasks
+    ]
+    shortest = dict(sorted((claim for own in claims for claim in own.items()), key=lambda claim: -claim[1]))
+    for task, own in zip(tasks, claims, strict=True):
+        task.foreign = {path for path, length in own.items() if length > shortest[path]}
 
 
 def _check_names(tasks: list[TaskPlan], place: str) -> None:

@@ -147,6 +147,7 @@ def test_every_message_is_used_and_has_both_languages():
         "cut_off_out",
         "with_",
         "spoilt_",
+        "history_other_",
         "correction_",
         "leader_on_other_items",  # this and the next are in results of format 1
         "items_to_settle",

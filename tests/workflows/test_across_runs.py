@@ -128,10 +128,11 @@ def test_a_task_that_was_dropped_is_no_pass_and_a_run_is_not_its_own_past(cli):
     for name in ("one", "two", "three"):
         write(f"{name}.yaml", TEXT_TASK + "outputs: prod.txt")
     cli("run", write("run.yaml", "tasks: [one.yaml, two.yaml]"), "--out", "runs/1")
-    assert "the very run" in cli("gate", "prod", "--results", "runs", "--against", "runs").err
+    assert "the very run" in cli("gate", "prod", "--results", "runs", "--against", "runs/1").err
     cli("run", write("run.yaml", "tasks: [one.yaml, three.yaml]"), "--out", "runs/2")
     done = cli("gate", "prod", "--results", "runs", "--against", "runs")
     assert done.status == 3 and "three is not in the earlier run" in done.out and "prod has no score here" in done.out
+    assert "was made before this one" in cli("gate", "prod", "--results", "runs/1", "--against", "runs").err
 
 
 def test_format_1_is_measured_again_where_its_texts_allow():
@@ -235,3 +236,43 @@ def test_a_win_rate_is_compared_only_against_the_same_opponent(server):
     now = judged(TEXTS[8:16])
     assert now.gate("prod", against=judged(TEXTS[8:16])).verdict == "pass"
     assert now.gate("prod", against=judged(TEXTS[16:24])).verdict == "inconclusive"
+
+
+def given(name, score, model="prod", **options):
+    outputs = {model: [{"id": at, "q": score + at % 2} for at in range(60)]}
+    metrics = [{"column": {"name": "q", "range": [0, 9], **options}}]
+    return harness.score(outputs, name=name, type="generation", language="en", metrics=metrics)
+
+
+def test_another_task_with_the_same_ids_is_not_the_past():
+    given("chat", 5).save("runs/1")
+    given("legal", 1).save("runs/2")
+    gate = (now := given("chat", 3)).gate("prod", against="runs")
+    assert gate.verdict == "fail" and b"Earlier run (UTC): 20" in gate.junit()
+    with pytest.raises(harness.InputError, match="share no task"):
+        now.gate("prod", against="runs/2")
+    with pytest.raises(harness.InputError, match="lower is better"):
+        now.gate("prod", against=given("chat", 3, higher_is_better=False))
+    assert run(TEXTS, name="renamed").gate("prod", against=run(TEXTS)).verdict == "pass"
+
+
+def test_an_inserted_line_does_not_hide_the_lines_after_it():
+    def inserted(texts):
+        return [*texts[:50], "a new line", *texts[50:]]
+
+    now = harness.score({"prod": inserted([*TEXTS[:50], *worsened(TEXTS[50:], 0.6)])}, inserted(TEXTS), **TEXT)
+    gate = now.gate("prod", margin="2%", against=harness.score({"prod": TEXTS}, TEXTS, **TEXT))
+    assert gate.verdict == "fail"
+    assert "on the 90 items that both runs have. Added: 1. Dropped: 0. Changed, and left out: 0." in gate.markdown()
+
+
+def test_a_task_in_which_only_the_earlier_model_had_no_score_is_no_pass():
+    def with_second(model):
+        tasks = [
+            f"{{name: {name}, type: qa, language: en, references: prod.txt, outputs: {{path: prod.txt, model: {own}}}}}"
+            for name, own in (("one", "prod"), ("two", model))
+        ]
+        return harness.run(write("run.yaml", f"tasks: [{', '.join(tasks)}]"))
+
+    write("prod.txt", TEXTS)
+    assert with_second("prod").gate("prod", against=with_second("other")).verdict == "inconclusive"

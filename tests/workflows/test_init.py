@@ -149,3 +149,32 @@ def test_a_folder_of_only_votes_or_scores(cli, rows, metric):
     write("data/results.csv", rows)
     task = drafted(cli)
     assert (task["primary"], list(task["scores"])) == (metric, ["x", "y"])
+
+
+@pytest.mark.parametrize(
+    ("files", "doubt"),
+    [
+        ({"r.csv": ["id,model,rater,rank", "1,x,r,1", "1,y,r,2", "2,x,r,3", "2,y,r,1"]}, "higher is better"),
+        ({"r.csv": ["id,model,error_score", "1,x,1", "1,y,2", "2,x,3", "2,y,1"]}, "higher is better"),
+        ({"gold.txt": list("0123" * 5), "pred.txt": list("1234" * 5)}, "the labels may differ"),
+        ({"ref.txt": LINES, "a.txt": LINES, "b.txt": ["雨が降ってきたので傘を買いました。"] * 3}, "may be the source"),
+        ({f"{name}.jsonl": records("ref", LINES, spoken=LINES) for name in "ab"}, "b.jsonl was left out"),
+    ],
+)
+def test_what_could_be_read_two_ways_does_not_run(cli, files, doubt):
+    for name, content in files.items():
+        write(f"data/{name}", content)
+    assert doubt in cli("init", "data").err and cli("run", "data/task.yaml").status == 2
+
+
+@pytest.mark.parametrize("header", ["reference,reference_2", "ref1,ref2"])
+def test_further_references_and_errors_are_no_models(cli, header):
+    write(
+        "data/all.csv",
+        [
+            f"{header},a,abs_error",
+            *(f"{one},{other},{other},1" for one, other in zip(sentences(9), sentences(9, 1), strict=True)),
+        ],
+    )
+    task = drafted(cli)
+    assert list(task["scores"]) == ["a"] and value(task, "chrf", "a") == 100

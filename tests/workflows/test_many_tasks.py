@@ -132,3 +132,26 @@ def test_a_large_table_fits_a_paper_of_two_columns():
     )
     log = Path("paper.log").read_text(errors="replace")
     assert "Overfull" not in log and "too large" not in log
+
+
+def test_a_file_belongs_to_the_task_with_the_longest_name():
+    for name in ("qa", "qa_hard"):
+        write(f"gold/{name}.txt", TEXTS)
+        write(f"flat/{name}_a.txt", TEXTS)
+    yaml = "each: [task]\ntype: qa\nlanguage: en\nreferences: gold/{task}.txt\noutputs: flat/{task}_{model}.txt"
+    tasks = harness.run(write("task.yaml", yaml)).tasks
+    assert {name: list(task["scores"]) for name, task in tasks.items()} == {"qa": ["a"], "qa_hard": ["a"]}
+
+
+def test_the_table_says_when_its_ratings_are_adjusted():
+    rows = [
+        f"{at},{model},r{at % 6},{at % 6 + at % 5 % 2}"
+        for at in range(60)
+        for model in "ab"
+        if model == "a" or at % 6 < 4
+    ]
+    write("ratings.csv", ["id,model,rater,q", *rows])
+    results = harness.run(
+        write("task.yaml", "type: human\nratings: {path: ratings.csv, criteria: {q: {scale: [0, 6]}}}")
+    )
+    assert all(b"(adjusted)" in results.table("human.q", format) for format in ("markdown", "csv"))

@@ -17,8 +17,10 @@ _QUESTION = 16  # characters
 _CORRECTED = 0.2  # the share of references that may have been corrected since the outputs were made
 
 
-def check_same_items(config: TaskConfig, test: TestSet, placed: Iterable[tuple[Table, Array]]) -> None:
-    """`placed` are tables, each with its rows' items."""
+def check_same_items(
+    config: TaskConfig, test: TestSet, placed: Iterable[tuple[Table, Array]], of_references: list[Table]
+) -> None:
+    """`placed` are tables, each with its rows' items. A further reference may be worded as it likes."""
     inputs, references = dict(enumerate(test.inputs)), {at: own[0] for at, own in enumerate(test.references) if own}
     with Problems() as problems:
         for table, items in placed:
@@ -26,12 +28,9 @@ def check_same_items(config: TaskConfig, test: TestSet, placed: Iterable[tuple[T
                 continue  # lm-eval's input is the model's own prompt, and the hash says more
             found = _strays(table, items, "input", inputs)
             by_line = table.role("id") is None
-            if (
-                not found
-                and by_line
-                and len(others := _strays(table, items, "reference", references)) > _CORRECTED * len(table)
-            ):
-                found = others
+            if not found and by_line:
+                others = _strays(table, items, "reference", references, any(table is each for each in of_references))
+                found = others if len(others) > _CORRECTED * len(table) else []
             if found and config.shifted == "allow":
                 test.notices.append(
                     note("other_inputs", file=table.file.name if table.file else table.name, count=len(found))
@@ -40,7 +39,7 @@ def check_same_items(config: TaskConfig, test: TestSet, placed: Iterable[tuple[T
                 problems.add_some(found, most=1)
 
 
-def _strays(table: Table, items: Array, role: str, known: dict[int, str]) -> list[Problem]:
+def _strays(table: Table, items: Array, role: str, known: dict[int, str], reworded: bool = False) -> list[Problem]:
     """An item that has no such text takes this table's, for later tables to be held against."""
     cells = table.role(role) or ()
     rows = {
@@ -64,7 +63,9 @@ def _strays(table: Table, items: Array, role: str, known: dict[int, str]) -> lis
             table.place(row),
         )
         for (row, (item, cell)), one, other in zip(rows.items(), given, wanted, strict=True)
-        if one != other and _plain(cell) != _plain(known[item]) and (one in others or not _overlap(one, other))
+        if one != other
+        and _plain(cell) != _plain(known[item])
+        and (one in others or not (reworded or _overlap(one, other)))
     ]
 
 

@@ -45,6 +45,7 @@ class Reader:
     typed: bool = False  # JSON's numbers stay numbers
     may_lack_outputs: bool = False  # one of many tasks, which not every model has
     lacking: dict[int, Problem] = field(default_factory=dict)  # why, by the position of a source that has none
+    foreign: Collection[Path] = ()  # files that its patterns match, but that are another task's
     hashes: dict[str, str] = field(default_factory=dict)
     _bytes: int = 0
     _rows: int = 0
@@ -115,7 +116,8 @@ class Reader:
         for name in sorted(glob.glob(wildcard, root_dir=self.folder)):
             path, match = self.folder / name, re.fullmatch(regex, Path(name).as_posix())
             # ~$ marks the lock file of a workbook that is open in Excel.
-            if match and path.is_file() and not path.name.startswith("~$") and path.resolve() not in besides:
+            wanted = path not in self.foreign and not path.name.startswith("~$")
+            if match and wanted and path.is_file() and path.resolve() not in besides:
                 found.append((path, tidy_name(repair(match["model"])) if MODEL in pattern else None))
         return found
 

@@ -94,7 +94,7 @@ def _chart(entries: list[Entry], metric: str) -> dict[str, Any] | None:
         "size": (_WIDTH, _HEIGHT),
         "y": y,
         "ends": (_LEFT, _WIDTH - _RIGHT),
-        "labels": [(across(at), shorten(entries[at].name, 22), when(entries[at])) for at in labelled],
+        "labels": [(across(at), shorten(entries[at].name, 22), when(entries[at].run)) for at in labelled],
         "breaks": [across(at - 0.5) for at in range(1, len(entries)) if entries[at].stretch != entries[at - 1].stretch],
         "series": list(map(series, models)),
     }

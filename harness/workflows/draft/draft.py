@@ -14,6 +14,8 @@ from ruamel.yaml import YAML
 from harness.core.display import one_line
 from harness.core.errors import InputError, Problem, bad
 from harness.core.files import already_there, write_whole
+from harness.core.languages import Language
+from harness.text.spoilers import spoilers
 from harness.workflows.assemble import assemble_run
 from harness.workflows.draft.parts import tasks_among
 from harness.workflows.draft.survey import survey
@@ -26,7 +28,7 @@ _REMARKS = {
     "group": "; these items are resampled together",
     "positive": ": the label that `probability` is for",
 }
-_MOSTLY = 0.5
+_MANY = 0.1
 
 
 def write_draft(folder: Path, to: Path | None) -> tuple[Path, list[Problem]]:
@@ -69,10 +71,14 @@ def write_draft(folder: Path, to: Path | None) -> tuple[Path, list[Problem]]:
 
 def _doubts_of_a_trial(path: Path) -> Iterator[str]:
     for task in assemble_run(load_plan(path))[0]:
-        if all(
-            own["unparsed"] + own["empty"] > _MOSTLY * len(task.paired.items) for own in task.paired.counts.values()
-        ):
-            yield f"in {task.name}, most answers of every model are empty or cannot be read"
+        items, counts = task.paired.items, task.paired.counts.values()
+        if all(own["unparsed"] + own["empty"] > _MANY * len(items) for own in counts):
+            yield f"in {task.name}, many answers of every model are empty or cannot be read, so the labels may differ"
+        if task.config.language and not any(items.inputs):
+            foreign = spoilers(Language.parse(task.config.language))["wrong_language"]
+            for model, outputs in zip(items.models, items.outputs, strict=True):
+                if sum(map(bool, map(foreign, outputs))) > len(outputs) / 2:
+                    yield f"{model} is mostly in another language than the references, so it may be the source"
 
 
 def _lines(tasks: dict[str, dict[str, Any]]) -> list[str]:

@@ -21,11 +21,12 @@ COLUMN_NAMES = {
     "id": "id item_id sample_id example_id question_id qid uid idx index custom_id doc_id no 番号 問題番号",
     "model": "model system model_name system_name model_id system_id team モデル モデル名 システム",
     "input": "input source src prompt question article document 入力 原文 質問 本文 text",
-    "reference": "reference references ref refs gold target ground_truth expected expected_output truth y_true "
+    "reference": "reference references ref refs reference_1 reference1 ref_1 ref1 ref_a refa "
+    "gold target ground_truth expected expected_output truth y_true "
     "true_label gold_label label ref_summs ref_summ highlights 参照 参照訳 正解 正解ラベル 模範解答 "
     "answer answers summary",
     "output": "output prediction pred predicted hypothesis hyp response completion generation generated "
-    "generated_text model_output candidate y_pred predicted_label sys_summ 出力 予測 回答 生成文 訳文 "
+    "generated_text mt model_output candidate y_pred predicted_label sys_summ 出力 予測 回答 生成文 訳文 "
     "translation answer summary",
     "rater": "rater annotator worker reviewer rater_id annotator_id worker_id workerid _worker_id 評価者",
 }

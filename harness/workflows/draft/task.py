@@ -21,6 +21,12 @@ from harness.workflows.draft.layout import SLICE_NAMES, Layout
 from harness.workflows.draft.survey import COLUMN_NAMES, Found
 
 _ANSWER_KEYS = (*COLUMN_NAMES["output"].split(), "solution", "text", "content")
+_FURTHER_REFERENCE = re.compile(r"(?:ref|reference|gold|参照訳?|正解)[_ -]?[0-9a-d]")
+_ABOUT_AN_ANSWER = re.compile(r"(?:.*_|)(?:errors?|diff|difference|residual|loss|score|correct|match|length|誤差|正誤)")
+_MAYBE_LOWER = re.compile(
+    "rank|place|position|err|halluc|toxic|harm|unsafe|bias|loss|penalt|violat|mistake|wrong|edit|effort|perplex|ppl"
+    "|(?<![a-z])h?[twc]er(?![a-z])|順位|誤|幻覚|有害|減点"
+)
 
 
 @dataclass
@@ -62,7 +68,15 @@ class TaskDraft:
         return source if len(source) > 1 else source["path"]
 
     def _ratings(self, files: list[Found]) -> list[Any]:
-        return [self._source(found, (), **each) for found in files for each in judgments_in(found)]
+        sources = [(found, each) for found in files for each in judgments_in(found)]
+        self._doubt_direction([name for _, each in sources for name in each.get("criteria", ()) if _may_be_lower(name)])
+        return [self._source(found, (), **each) for found, each in sources]
+
+    def _doubt_direction(self, names: list[str]) -> None:
+        if names:
+            self.doubts.append(
+                f"{listing(names, 5)} were taken for scores on which higher is better: see `higher_is_better`"
+            )
 
     def _scores_only(self) -> dict[str, Any] | None:
         scored = {
@@ -79,8 +93,8 @@ class TaskDraft:
                 each.columns["id"] = column
             else:
                 self.doubts.append(f"no column of {each.path} tells its items apart")
-        if not all(re.search("score|grade|rating|acc|correct|点|評価", name.lower()) for name in commonest):
-            self.doubts.append(f"{listing(commonest, 5)} were taken for scores, on which higher is better")
+        plain = re.compile("score|grade|rating|acc|correct|点|評価")
+        self._doubt_direction([name for name in commonest if _may_be_lower(name) or not plain.search(name.lower())])
         metrics = [{"column": {"name": name}} for name in commonest]
         return {"type": "generation", "language": "en", "outputs": self._outputs(files, files), "metrics": metrics}
 
@@ -121,12 +135,15 @@ class TaskDraft:
     def _columns_as_models(self, layout: Layout) -> tuple[list[Any], list[str]]:
         """One table with a column for each model; and some of their answers."""
         main = layout.main
-        taken = {*main.columns.values(), *id_columns(main), *layout.groups(main)}
+        taken = {*main.columns.values(), *id_columns(main), *layout.groups(main), *_further_references(main)}
+        taken |= {name for name in main.table.columns if _ABOUT_AN_ANSWER.fullmatch(loose(name))}
         taken |= set(layout.named(main, (*SLICE_NAMES, *OUTPUT_ROLES, "note", "notes", "comment", "備考")))
         columns = {name: _answer_column(main, name) for name in main.table.columns if name and name not in taken}
         if not columns:
             remedy = "Put them in files such as outputs/MODEL.txt, or in a column `output`."
             raise bad("no file here looks like a model's outputs", remedy, self.folder)
+        if alike := [each.path for each in self.files if each is not main and each.columns == main.columns]:
+            self.doubts.append(f"the columns of {main.path} were taken for models, and {alike[0]} was left out")
         usual = median(map(len, main.sample("reference")))
         if odd := [
             name
@@ -159,11 +176,13 @@ class TaskDraft:
         pair = next(
             (token for token in (self.word, *sorted(main.tokens)) if re.fullmatch("[a-z]{2,3}-[a-z]{2,3}", token)), ""
         )
+        ids = {"id": main.columns["id"]} if "id" in main.columns else {}
         keys = {
             "type": kind,
             "language": guess_language(references, pair) if "language" in task_type(kind).needed_keys else None,
             "answer": guess_answer(references, answers) if kind in ("qa", "classification") else None,
-            "references": [self._source(each, ("input", "reference")) for each in layout.references],
+            "references": [self._source(each, ("input", "reference")) for each in layout.references]
+            + [self._source(main, (), columns=ids | {"reference": name}) for name in _further_references(main)],
             "outputs": outputs,
             "inputs": [self._source(each, ("input",)) for each in layout.inputs],
             "metadata": [self._source(each, ()) for each in layout.metadata],
@@ -177,6 +196,15 @@ class TaskDraft:
                 filter(None, (guess_positive(each, set(references)) for each in layout.outputs)), None
             )
         return {key: value for key, value in keys.items() if value}
+
+
+def _may_be_lower(name: str) -> bool:
+    return bool(_MAYBE_LOWER.search(name.lower()))
+
+
+def _further_references(found: Found) -> list[str]:
+    free = (name for name in found.table.columns if name not in found.columns.values())
+    return [name for name in free if _FURTHER_REFERENCE.fullmatch(loose(name))]
 
 
 def _answer_column(found: Found, name: str) -> str:
