@@ -57,7 +57,7 @@ def fault(name, content, **options):
             '番号,回答①\n1,"Yes, it is"\n007,NA'.encode("cp932"),
             {"encoding": "cp932", "columns": {"id": "番号", "output": "回答①"}},
         ),
-        ("a.csv.gz", gzip.compress(b'id,output\n1,"Yes, it is"\n007,NA'), {}),
+        ("a.csv.gz", gzip.compress(b'id,output\n1,"Yes, it is"\n007,NA', mtime=0), {}),
         ("a.tsv", "id\toutput\n1\tYes, it is\n007\tNA\n", {}),
         ("a.tsv", '"id"\t"output"\n"1"\t"Yes, it is"\n"007"\t"NA"\n', {}),
         ("a.jsonl", '{"id": 1, "output": "Yes, it is"}\r\n\n\ufeff{"id": "007", "output": "NA"}', {}),
@@ -142,7 +142,7 @@ def test_whatever_the_csv_module_writes_reads_back(separator, texts):
         ("a.jsonl", '{"custom_id": 1}', "format: openai-batch"),
         ("a.jsonl", "[" * 200_000, "nested too deeply"),
         ("a.txt", "x" * 1_000_001, "a.txt, line 1: the output has 1,000,001 characters"),
-        ("a.txt.gz", gzip.compress(b"some text")[:-6], "not a whole gzip file"),
+        ("a.txt.gz", gzip.compress(b"some text", mtime=0)[:-6], "not a whole gzip file"),
         ("a.xlsx", "not a zip", "not a readable workbook"),
         ("a.parquet", "PAR1", "not a readable Parquet file"),
         ("a.xls", "x", "Save the table as .xlsx"),
@@ -159,7 +159,7 @@ def test_what_unpacks_past_the_limit_is_refused(monkeypatch):
         file.writestr("xl/worksheets/sheet1.xml", b" " * 2**23)
     pq.write_table(pa.table({"output": pa.array(["x" * 2**12] * 2**12)}), "a.parquet")
     for name, content in {
-        "a.txt.gz": gzip.compress(b"x\n" * 2**22),
+        "a.txt.gz": gzip.compress(b"x\n" * 2**22, mtime=0),
         "a.xlsx": archive.getvalue(),
         "a.eval": archive.getvalue(),
         "a.parquet": None,
