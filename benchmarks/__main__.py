@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.corpus import load
 from harness.core.parallel import cores
 
-PARTS = ("text_metrics", "processes", "scale", "bertscore")
+PARTS = ("text_metrics", "processes", "scale", "many", "bertscore")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Print the tables of docs/speed.md.")

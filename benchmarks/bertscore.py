@@ -14,14 +14,15 @@ import harness
 from benchmarks.corpus import Corpus
 from benchmarks.timing import against, duration, print_table, seconds
 from harness.metrics.bertscore import tables
+from harness.metrics.bertscore.matching import Matcher
 from harness.models.checkpoint import find_checkpoint
-from harness.models.encoder import choose_device, load_encoder
+from harness.models.loading import choose_device, load, load_config, loaded
 from harness.models.onednn import product
 
 
 def _ours(corpus: Corpus, model: str, precision: str = "float32") -> Any:
     """The model is loaded afresh, as it is in each of the package's calls."""
-    load_encoder.cache_clear()
+    loaded.cache_clear()
     metric = {"bertscore": {"model": model, "precision": precision}}
     return harness.score(
         corpus.outputs, corpus.references, type="generation", language=corpus.language, metrics=[metric], cache=False
@@ -51,14 +52,12 @@ def _product_rates() -> dict[str, float]:
 
 def _encoder_rate(corpus: Corpus, model: str) -> float:
     """Useful GFLOPS while tokenizing and embedding: the linear layers' work on real tokens, without padding."""
-    encoder = load_encoder(find_checkpoint(model, None, None), tables.layers()[model], "cpu", "float32")
-    weights = sum(
-        module.weight.numel() for module in encoder.model.encoder.modules() if isinstance(module, torch.nn.Linear)
-    )
+    checkpoint, layers = find_checkpoint(model, None, None), tables.layers()[model]
+    encoder, config = load(Matcher, checkpoint, "cpu", "float32", layers).encoder, load_config(checkpoint)
+    weights = layers * config.hidden_size * (4 * config.hidden_size + 2 * config.intermediate_size)
     distinct = list({*corpus.references, *(text for own in corpus.outputs.values() for text in own)})
     start = time.perf_counter()
-    with torch.inference_mode():
-        tokens = len(encoder.embed(encoder.tokenize(distinct, truncate=False)))
+    tokens = len(encoder.token_vectors(encoder.tokenizer.in_windows(encoder.tokenizer.split(distinct), truncate=False)))
     return 2 * weights * tokens / (time.perf_counter() - start) / 1e9
 
 

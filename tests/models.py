@@ -7,7 +7,7 @@ from tests.helpers import LINES, WORDS
 WINDOW = 32
 
 
-def save_tiny_model(folder, family, seed=0):
+def save_tiny_model(folder, family, seed=0, labels=()):
     import torch
     import transformers
 
@@ -36,10 +36,12 @@ def save_tiny_model(folder, family, seed=0):
             pad_token_id=tokenizer.pad_token_id,
             **sizes,
         )
-    model = transformers.AutoModel.from_config(config)
+    if labels:
+        config.id2label, config.initializer_range = dict(enumerate(labels)), 0.3
+    model = (transformers.AutoModelForSequenceClassification if labels else transformers.AutoModel).from_config(config)
     # Trained vectors share a direction. Without one, a token's best match can be negative, where the
     # package's result depends on how it happened to pad the batch.
-    for layer in model.encoder.layer:
+    for layer in model.base_model.encoder.layer:
         layer.output.LayerNorm.bias.data = torch.rand(32) * 2
     tokenizer.save_pretrained(folder)
     model.save_pretrained(folder)

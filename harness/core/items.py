@@ -131,6 +131,11 @@ class Items:
         count = self.reference_bounds[-1]
         return per_text[:count], per_text[count:].reshape(len(self.models), len(self))
 
+    def in_any_text(self, per_text: Array) -> Array:
+        """[model, item]: whether the output or one of its references is flagged."""
+        references, outputs = self.apart(per_text)
+        return outputs | np.logical_or.reduceat(references, self.reference_bounds[:-1])
+
     def best_reference(self, rows: Array, merit: Array) -> Array:
         """From rows [model, reference, k], each item's row with the most merit. The first wins a tie."""
         starts, count = self.reference_bounds[:-1], self.reference_bounds[-1]

@@ -73,7 +73,9 @@ def _run_on_cluster(metrics: Sequence[Metric], shards: Iterable[Items]) -> Itera
     gpus = int(any(each.gpu for each in needs) and resources.get("GPU", 0) >= 1)
     for module in _own_modules(metrics):  # a user's own metric travels as code
         ray.cloudpickle.register_pickle_by_value(module)
-    files = [(each.files_key, {path.name: ray.put(path.read_bytes()) for path in each.files}) for each in needs]
+    files = [
+        (each.files_key, {name: ray.put(path.read_bytes()) for name, path in each.files.items()}) for each in needs
+    ]
     # max_calls=0 keeps a GPU worker, and the model that it has loaded, from one shard to the next.
     work = ray.remote(num_gpus=gpus, max_retries=_RETRIES, max_calls=0)(_work)
     shared = ray.put(list(metrics))
@@ -122,6 +124,7 @@ def _unpack(key: str, files: dict[str, Any]) -> Path:
         folder = Path(tempfile.mkdtemp(prefix="harness-model-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         for name, stored in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(ray.get(stored))
         _unpacked[key] = folder
     return _unpacked[key]

@@ -128,14 +128,14 @@ def _measure_fast(metrics: list[Metric], items: Items, runner: Runner, advance: 
 def _measure_slow(metric: Metric, items: Items, cache: Cache, runner: Runner, advance: Callable[[int], None]) -> Array:
     """Each distinct pair of texts is measured once, and each shard is saved as soon as it is done."""
     keys, code = _pair_keys(metric, items), code_hash(type(metric))
-    # Items with the same references go together, since a shard handles each of its texts once.
-    order = sorted(range(len(items)), key=items.references.__getitem__)
+    # Items with the same references and input go together, since a shard handles each of its texts once.
+    order = sorted(range(len(items)), key=lambda item: (items.references[item], items.inputs[item]))
     pairs = {own[item]: (model, item) for item in order for model, own in enumerate(keys)}
     found = cache.get(pairs)
     wanted = [key for key in pairs if key not in found]
     advance(len(items) * len(keys) - len(wanted))
     if wanted:
-        todo = items.pairs([pairs[key] for key in wanted], metric.needs_fields)
+        todo = items.pairs([pairs[key] for key in wanted], _fields_of(metric))
         cuts = _cuts_between_items(todo, metric.shard_characters or 0)
         for (start, stop), (rows,) in zip(cuts, runner([metric], (todo.span(*cut) for cut in cuts)), strict=True):
             done = dict(zip(wanted[start:stop], (row.tobytes() for row in rows[0].astype("<f8")), strict=True))
@@ -147,13 +147,17 @@ def _measure_slow(metric: Metric, items: Items, cache: Cache, runner: Runner, ad
     return np.frombuffer(b"".join(found[key] for own in keys for key in own), "<f8").reshape(len(keys), len(items), -1)
 
 
+def _fields_of(metric: Metric) -> tuple[str, ...]:
+    return (*metric.needs_fields, *metric.run_needs.fields)
+
+
 def _pair_keys(metric: Metric, items: Items) -> list[list[bytes]]:
     """[model][item]: a hash of the metric, and of all that `Items.pairs` shows it of the pair."""
     terms = key_of(VERSION, _key(metric), state_hash(type(metric)) if is_own(type(metric)) else "").hex()
     about = [key_of(terms, text, *own).hex() for text, own in zip(items.inputs, items.references, strict=True)]
 
     def fields(model: int) -> list[Iterator[str]]:
-        return [map(json.dumps, items.fields[name][model]) for name in metric.needs_fields]
+        return [map(json.dumps, items.fields[name][model]) for name in _fields_of(metric)]
 
     return [
         list(map(key_of, about, outputs, items.raw[model], items.samples[model], *fields(model)))
@@ -162,10 +166,10 @@ def _pair_keys(metric: Metric, items: Items) -> list[list[bytes]]:
 
 
 def _cuts_between_items(pairs: Items, budget: int) -> list[tuple[int, int]]:
-    """Keeps the pairs that share references in one shard, unless they alone outgrow it."""
+    """Keeps the pairs that share references and input in one shard, unless they alone outgrow it."""
     cuts, start, size = [], 0, 0
     for index, (references, output) in enumerate(zip(pairs.references, pairs.outputs[0], strict=True)):
-        new = index == 0 or references != pairs.references[index - 1]
+        new = index == 0 or (references, pairs.inputs[index]) != (pairs.references[index - 1], pairs.inputs[index - 1])
         if size >= (budget if new else 2 * budget):
             cuts.append((start, index))
             start, size = index, 0

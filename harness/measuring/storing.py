@@ -12,9 +12,8 @@ from harness.core.ratings import COMMENT
 from harness.core.samples import Samples
 from harness.measuring.task import Task
 from harness.metrics.base import Metric, score_owners
-from harness.metrics.pooled import Pooled, unpooled
+from harness.metrics.pooled import Pooled
 from harness.metrics.restoring import state_of
-from harness.metrics.shapes import Remote
 from harness.results.item_table import TaskItems
 from harness.results.measured import Measurement, TaskMeasurements
 
@@ -27,6 +26,7 @@ def items_to_store(task: Task, rows: list[Array]) -> TaskItems:
         for name, (owner, output) in score_owners(task.metrics).items()
         if (found := by_metric[owner]) is not None
     }
+    said = {each.name: each.explain_rows(items, own) for each, own in zip(task.metrics, rows, strict=True)}
     changed = None
     if items.raw != items.outputs:
         both = zip(items.raw, items.outputs, strict=True)
@@ -40,25 +40,10 @@ def items_to_store(task: Task, rows: list[Array]) -> TaskItems:
         items.outputs if paired.has_outputs else None,
         scores,
         paired.slices,
-        _reasons(task) | ({COMMENT: paired.comments} if paired.comments else {}),
+        {name: own for name, own in said.items() if own} | ({COMMENT: paired.comments} if paired.comments else {}),
         changed,
         _samples_as_json(paired.samples, task.metrics, rows) if paired.samples else None,
     )
-
-
-def _reasons(task: Task) -> dict[str, list[list[str | None]]]:
-    reasons = {each.name: each.reasons for each in map(unpooled, task.metrics) if isinstance(each, Remote)}
-    if not (samples := task.paired.samples):
-        return reasons
-
-    def joined(said: list[list[str | None]], slots: list[int], item: int) -> str | None:
-        own = (slot for slot in slots if samples.own[slot, item] and said[slot][item])
-        return "\n".join(f"[{samples.answers.samples[slot][item]}] {said[slot][item]}" for slot in own) or None
-
-    return {
-        name: [[joined(said, slots, item) for item in range(len(samples.answers))] for slots in samples.slots.values()]
-        for name, said in reasons.items()
-    }
 
 
 def _samples_as_json(samples: Samples, metrics: list[Metric], rows: list[Array]) -> list[list[str]]:

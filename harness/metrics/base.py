@@ -66,7 +66,7 @@ class Needs:
 @dataclass(frozen=True)
 class WorkerNeeds:
     gpu: bool = False
-    files: tuple[Path, ...] = ()  # sent to the worker, which tells the metric where they are with `use_copy`
+    files: Mapping[str, Path] = field(default_factory=dict)  # by their names in the folder that `use_copy` is given
     files_key: str = ""  # changes when the files do
 
 
@@ -203,6 +203,10 @@ class Metric(Strict):
 
     def review(self, items: Items, rows: Array) -> Review:
         return Review()
+
+    def explain_rows(self, items: Items, rows: Array) -> list[list[str | None]] | None:
+        """What it has to say of each output, [model][item], which is stored and shown beside it."""
+        return None
 
     def verify_rows(self, items: Items, rows: Array) -> Verification | None:
         """Score again through the public entry point of the package that defines the metric, if one does."""

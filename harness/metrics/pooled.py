@@ -105,6 +105,17 @@ class Pooled(Metric):
         counts = {name: np.array([own[each].sum() for each in slots]) for name, own in review.counts.items()}
         return replace(review, counts=counts)
 
+    def explain_rows(self, items: Items, rows: Array) -> list[list[str | None]] | None:
+        samples = self._samples
+        if (said := self._inner.explain_rows(samples.answers, samples.by_slot(self._unpacked(rows)))) is None:
+            return None
+
+        def joined(slots: list[int], item: int) -> str | None:
+            own = (slot for slot in slots if samples.own[slot, item] and said[slot][item])
+            return "\n".join(f"[{samples.answers.samples[slot][item]}] {said[slot][item]}" for slot in own) or None
+
+        return [[joined(slots, item) for item in range(len(items))] for slots in samples.slots.values()]
+
     def verify_rows(self, items: Items, rows: Array) -> Verification | None:
         return self._inner.verify_rows(self._samples.answers, self._samples.by_slot(self._unpacked(rows)))
 

@@ -134,9 +134,7 @@ class Remote(Metric):
     def measure(self, items: Items) -> Array:
         return self.ask(items, Cache(enabled=False), lambda pairs: None)
 
-    @property
-    def reasons(self) -> list[list[str | None]]:
-        """What it said of each output: [model][item]."""
+    def explain_rows(self, items: Items, rows: Array) -> list[list[str | None]]:
         return self._reasons
 
 

@@ -1,20 +1,27 @@
 """BLEU, chrF and TER: sacrebleu's segment statistics, and its formulas applied to their sums."""
 
 from abc import abstractmethod
+from copy import copy
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import PrivateAttr
+from xxhash import xxh3_64_hexdigest
 
+from harness.config.fields import FilePath
 from harness.core.arrays import Array, divide
+from harness.core.errors import bad, quote
 from harness.core.items import Items
 from harness.core.messages import note
+from harness.data.sources.content import read_bytes
 from harness.metrics.base import EXACT, Context, Review, largest_difference, reference_count, signature
 from harness.metrics.shapes import Additive, Loss
 from harness.results.records import Verification
 from harness.text.edits import edit_counts
 from harness.text.ngrams import clipped_matches, ngram_totals
+from harness.text.pieces import PUBLISHED, model_in, piece_tokens, published_model
 from harness.text.tokenizers import bleu_tokens, characters, chrf_words, sacrebleu_metric, ter_tokens
 from harness.text.tokens import Tokens
 
@@ -63,25 +70,49 @@ class CorpusMetric(Additive):
 class Bleu(CorpusMetric):
     """Rows: the output's length, the nearest reference length, then matches and totals for each order."""
 
-    tokenize: Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"] | None = None
+    tokenize: (
+        Literal[
+            "13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none", "flores101", "flores200", "spBLEU-1K", "spm"
+        ]
+        | None
+    ) = None
+    spm_model: FilePath | None = None
     lowercase: bool = False
     smooth: Literal["exp", "none", "floor", "add-k"] = "exp"
+
+    _pieces: Any = PrivateAttr(None)  # a SentencePiece model, which travels to workers with the metric
 
     def bind(self, kind: str, context: Context) -> None:
         super().bind(kind, context)
         language = context.language
+        if self.spm_model:
+            if self.tokenize not in (None, "spm", *PUBLISHED):
+                raise bad(f"`spm_model` is a tokenizer, and so is {quote(self.tokenize)}", "Remove one of them.")
+            path = context.folder / Path(self.spm_model).expanduser()
+            self.tokenize, self._pieces = self.tokenize or "spm", model_in(read_bytes(path), path)
+            return
         if self.tokenize is None:
             by_script: dict[str, Any] = {"Jpan": "ja-mecab", "Kore": "ko-mecab"}
             plain = "zh" if language.chinese else "char" if language.unspaced else "13a"
             self.tokenize = by_script.get(language.script, plain)
+        self.tokenize = "flores101" if self.tokenize == "spm" else self.tokenize  # its earlier name
+        self._pieces = published_model(self.tokenize) if self.tokenize in PUBLISHED else None
         sacrebleu_metric("BLEU", tokenize=self.tokenize)  # a missing dictionary is found before any work
 
     def package_metric(self, **more: Any) -> Any:
         options = {"lowercase": self.lowercase, "smooth_method": self.smooth}
-        return sacrebleu_metric("BLEU", tokenize=self.tokenize, force=True, **options, **more)
+        if not self.spm_model:
+            return sacrebleu_metric("BLEU", tokenize=self.tokenize, force=True, **options, **more)
+        metric = copy(sacrebleu_metric("BLEU", tokenize="none", force=True, **options, **more))
+        metric.tokenizer = lambda text: " ".join(self._pieces.EncodeAsPieces(text))
+        metric.tokenizer_signature = f"{self.tokenize}@{xxh3_64_hexdigest(self._pieces.serialized_model_proto())[:12]}"
+        return metric
 
     def measure(self, items: Items) -> Array:
-        tokens = bleu_tokens(items, str(self.tokenize), self.lowercase)
+        if self._pieces is None:
+            tokens = bleu_tokens(items, str(self.tokenize), self.lowercase)
+        else:
+            tokens = piece_tokens(self._pieces, items.texts, self.lowercase)
         references, outputs = items.apart(tokens.lengths)
         excess = references - outputs[:, items.reference_items]
         lengths = np.broadcast_to(references[:, None], (*excess.shape, 1))

@@ -1,4 +1,4 @@
-"""PyTorch's library for the processor. `product` is all that is used of PyTorch beyond its public interface."""
+"""PyTorch's library for the processor. `product` and `Dense` go beyond PyTorch's public interface."""
 
 import os
 import platform
@@ -9,11 +9,23 @@ from typing import Any
 import torch
 
 _CACHE_SIZES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
+_USUAL_ROWS = 1024
 
 
-def product(values: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+def product(values: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None, then: str = "none") -> torch.Tensor:
     """The float32 product that torch.compile uses. PyTorch's default skips AVX-512 on AMD processors."""
-    return torch.ops.mkldnn._linear_pointwise(values, weight, bias, "none", [], "")
+    return torch.ops.mkldnn._linear_pointwise(values, weight, bias, then, [], "none")
+
+
+class Dense:
+    """Linear layers of one input as one product, with the weights laid out once as oneDNN wants them."""
+
+    def __init__(self, *layers: torch.nn.Linear) -> None:
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(torch.cat([each.weight for each in layers]), _USUAL_ROWS)
+        self.bias = torch.cat([each.bias for each in layers])
+
+    def __call__(self, values: torch.Tensor, *, gelu: bool = False) -> torch.Tensor:
+        return product(values, self.weight, self.bias, "gelu" if gelu else "none")
 
 
 class _OneDnnLinear(torch.nn.Linear):  # type: ignore[misc]
@@ -21,10 +33,15 @@ class _OneDnnLinear(torch.nn.Linear):  # type: ignore[misc]
         return product(values, self.weight, self.bias)
 
 
-def use_onednn(model: Any) -> None:
-    """For a float32 model on an x86 processor; any other is left as it is."""
+def suits_onednn(model: Any) -> bool:
     on_x86 = platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
-    if on_x86 and model.device.type == "cpu" and model.dtype == torch.float32:
+    weight = next(model.parameters())
+    return bool(on_x86 and weight.device.type == "cpu" and weight.dtype == torch.float32)
+
+
+def use_onednn(model: Any) -> None:
+    """Any model that it does not suit is left as it is."""
+    if suits_onednn(model):
         for module in model.modules():
             if type(module) is torch.nn.Linear:
                 module.__class__ = _OneDnnLinear

@@ -30,7 +30,7 @@ class TaskItems:
     outputs: Sequence[Sequence[str | None]] | None  # [model][item]
     scores: dict[str, Array]  # each [model, item]; NaN where there is none
     slices: dict[str, list[str]] = field(default_factory=dict)
-    reasons: Mapping[str, Sequence[Sequence[str | None]]] = field(default_factory=dict)  # of judges
+    reasons: Mapping[str, Sequence[Sequence[str | None]]] = field(default_factory=dict)  # of judges and the like
     raw: Sequence[Sequence[str | None]] | None = None  # an output as it came, where it was scored as something else
     samples: Sequence[Sequence[str | None]] | None = None  # as JSON, where there are several. `outputs` has the first
 

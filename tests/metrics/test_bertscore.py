@@ -3,14 +3,16 @@ import shutil
 import numpy as np
 import pytest
 import torch
+import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import harness
-from harness.metrics.bertscore import tables
-from harness.models import encoder
+from harness.metrics.bertscore import matching, tables
+from harness.models import loading
 from harness.models.checkpoint import Checkpoint
-from tests.helpers import ANY_TEXT, LINES, WORDS, keys, scored, sentences, value, worsened, write
+from harness.models.encoder import Encoder
+from tests.helpers import ANY_TEXT, LINES, WORDS, keys, scored, sentences, value, worsened
 from tests.models import WINDOW, save_tiny_model
 
 
@@ -56,11 +58,17 @@ def test_a_hub_model_by_its_full_name_finds_its_layer_and_baseline():
 def test_roberta_gets_its_leading_space_and_its_real_window(tmp_path):
     folder = save_tiny_model(tmp_path / "model", "roberta")
     assert_verified(bertscore(folder, LINES[::-1], LINES, True))
-    loaded = encoder.load_encoder(
-        harness.models.checkpoint.find_checkpoint(folder, tmp_path / "model", None), 2, "cpu", "float32"
-    )
-    assert loaded.tokenizer.convert_ids_to_tokens(loaded.tokenize(["A heron"], truncate=False).ids)[1].startswith("Ġ")
-    assert loaded.window == WINDOW
+    tokenizer = matching.Matcher(Checkpoint(folder, "", local=True), torch.device("cpu"), torch.float32, 2).tokenizer
+    assert tokenizer.own.convert_ids_to_tokens(tokenizer.split(["A heron"])[0])[0].startswith("Ġ")
+    assert tokenizer.window == WINDOW
+
+
+def test_verify_does_not_borrow_our_tokenizer(monkeypatch):
+    monkeypatch.setattr(matching, "_gets_a_space", lambda *about: False)
+    loading.loaded.cache_clear()
+    task = bertscore(save_tiny_model("model", "roberta"), LINES[::-1], LINES, True)
+    loading.loaded.cache_clear()
+    assert not task["verified"]["bertscore"]["passed"]
 
 
 def test_an_empty_output_scores_zero(tiny_bert):
@@ -94,9 +102,9 @@ def test_shards_share_the_whole_task_s_idf(tiny_bert, monkeypatch):
 
 
 def test_each_distinct_text_is_embedded_once(tiny_bert, monkeypatch):
-    embedded, embed = [], encoder.Encoder.embed
+    embedded, embed = [], Encoder.token_vectors
     monkeypatch.setattr(
-        encoder.Encoder, "embed", lambda self, texts: embedded.append(len(texts.words)) or embed(self, texts)
+        Encoder, "token_vectors", lambda self, texts: embedded.append(len(texts.bounds) - 1) or embed(self, texts)
     )
     references = sentences(5)
     bertscore(tiny_bert, {"same": references, "a": sentences(5, 1), "copy": sentences(5, 1)}, references)
@@ -129,21 +137,19 @@ def test_lower_precision_is_opt_in_and_shows(tiny_bert):
 
 
 def test_the_batch_is_halved_when_memory_runs_out(tiny_bert, monkeypatch):
-    from transformers import BertModel
-
-    references, forward = sentences(20), BertModel.forward
+    references, states = sentences(20), Encoder.states
     expected = value(bertscore(tiny_bert, worsened(references, 0.3), references), "bertscore")
 
-    def cramped(self, input_ids, **more):
-        if input_ids.numel() > 40:
+    def cramped(self, batch):
+        if batch.real.numel() > 40:
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return forward(self, input_ids, **more)
+        return states(self, batch)
 
-    monkeypatch.setattr(BertModel, "forward", cramped)
+    monkeypatch.setattr(Encoder, "states", cramped)
     assert value(bertscore(tiny_bert, worsened(references, 0.3), references), "bertscore") == pytest.approx(
         expected, abs=1e-6
     )
-    encoder.load_encoder.cache_clear()
+    loading.loaded.cache_clear()
 
 
 def test_a_model_that_does_not_know_the_script_is_refused(tiny_bert):
@@ -193,8 +199,5 @@ def test_cuda_gives_the_processor_s_scores(tiny_bert):
 
 @pytest.mark.parametrize(("family", "spaced"), [("roberta", True), ("bart", False)])
 def test_only_roberta_itself_gets_a_leading_space(family, spaced):
-    from harness.models.encoder import load_tokenizer
-
-    save_tiny_model("model", "roberta")
-    write("model/config.json", f'{{"model_type": "{family}"}}')
-    assert load_tokenizer(Checkpoint("model", "", 2, local=True)).tokenize("heron")[0].startswith("Ġ") == spaced
+    tokenizer = transformers.AutoTokenizer.from_pretrained(save_tiny_model("model", "roberta"))
+    assert matching._gets_a_space(Checkpoint("model", "", local=True), tokenizer, family) == spaced

@@ -12,7 +12,9 @@ from harness.metrics.catalogue import CATALOGUE, built_in
 from harness.task_types import task_type
 from harness.workflows.assemble import assemble_run
 from harness.workflows.plan import load_plan
+from tests.comet_models import SETTINGS, save_comet
 from tests.helpers import LINES, ROOT, TEXT_TASK, error_of, records, run_task, value, write
+from tests.models import save_tiny_model
 from tests.stand_in import completion
 
 DEMO = ROOT / "tasks/demo"
@@ -25,6 +27,9 @@ def every_metric(tiny_bert, server):
     )
     options = {
         "bertscore": f"{{model: {tiny_bert}}}",
+        "similarity": f"{{model: {tiny_bert}}}",
+        "comet": f"{{model: {save_comet('comet', SETTINGS['sparsemax'])}}}",
+        "faithfulness": f"{{model: {save_tiny_model('nli', 'bert', labels=('entailment', 'other'))}}}",
         "column": "{name: tokens, column: input_tokens}",
         "assisted": "{rating: human.safety, by: chrf}",
         "judge": "{model: grader, rubric: safety}",

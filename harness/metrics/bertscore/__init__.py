@@ -1,1 +1,1 @@
-"""BERTScore. PyTorch is imported only when there is something to embed."""
+"""BERTScore."""

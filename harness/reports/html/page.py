@@ -27,7 +27,7 @@ ASSETS = Path(__file__).with_name("assets")
 _MOST_ROWS = 120
 _BOARD_COLUMNS = 8
 _MOST_MODELS_IN_MATRIX = 80
-_SCRIPT_WORDS = ("input", "reference", "all_slices", "matching", "empty_text")
+_SCRIPT_WORDS = ("input", "reference", "all_slices", "matching", "unsupported", "empty_text")
 
 
 @cache

@@ -59,7 +59,7 @@ function startBrowser({ tasks, words }) {
       .filter(([, score]) => score !== undefined)
       .map((each) => each.join("\u00a0"));
     const output = Object.assign(paragraph(item.outputs[model], known), { lang: task.language ?? "" });
-    const remarks = [scores.join(" · "), ...Object.entries(item.reasons).map(([judge, own]) => own[model] && `${judge}: ${own[model]}`)];
+    const remarks = [scores.join(" · "), ...Object.entries(item.reasons).map(([judge, own]) => own[model] && `${task.quoting.includes(judge) ? words.unsupported : judge}: ${own[model]}`)];
     const captions = remarks.filter(Boolean).map((remark) => element("p", [remark], { className: "caption" }));
     return element("div", [element("h5", [task.models[model]]), output, ...captions]);
   }

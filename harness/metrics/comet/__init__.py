@@ -1,0 +1,1 @@
+"""COMET, from its checkpoints and without its package."""

@@ -1,0 +1,1 @@
+"""Whether each sentence of an output follows from its context."""
