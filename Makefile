@@ -24,7 +24,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports --no-cache
 
 benchmark: .venv/.peers
-	$(BIN)/python -m benchmarks "$(or $(WMT24),$(error Name a WMT24 folder: make benchmark WMT24=PATH))"
+	$(BIN)/python -m benchmarks "$(WMT24)" "$(or $(WMT23),$(error Name the folders: make benchmark WMT24=PATH WMT23=PATH))"
 
 schema: .venv/.base
 	$(BIN)/harness schema task > docs/schema/task.json

@@ -1,10 +1,7 @@
-"""Texts to time on, from a folder in the layout of the wmt24-news-systems repository."""
+"""Texts to time on, from clones of the wmt23- and wmt24-news-systems repositories."""
 
-import random
 from dataclasses import dataclass
 from pathlib import Path
-
-ENGLISH_SYSTEMS = 26
 
 
 @dataclass(frozen=True)
@@ -49,18 +46,16 @@ def _lines(path: Path) -> list[str]:
 
 def load(wmt24: Path, language: str) -> Corpus:
     root = wmt24 / "txt"
-    if language == "en":
-        return _english(_lines(root / "sources/en-de.txt"))
     outputs = {path.stem: _lines(path) for path in sorted(root.glob(f"system-outputs/en-{language}/*.txt"))}
     return Corpus(language, _lines(root / f"references/en-{language}.refA.txt"), outputs)
 
 
-def _english(sources: list[str]) -> Corpus:
-    """WMT24 has no English outputs, so each system is the source with a share of its words replaced."""
-    chance, words = random.Random(0), " ".join(sources).split()
+def english(wmt23: Path) -> Corpus:
+    """WMT24 has no English outputs. These are WMT23's from Japanese."""
+    files = sorted(wmt23.glob("txt/system-outputs/*.ja-en.hyp.*.en"))
+    outputs = {path.stem.partition(".hyp.")[2]: _lines(path) for path in files}
+    return Corpus("en", _lines(wmt23 / "txt/references/generaltest2023.ja-en.ref.refA.en"), outputs)
 
-    def edited(text: str, share: float) -> str:
-        return " ".join(chance.choice(words) if chance.random() < share else word for word in text.split())
 
-    shares = {f"edited-{system}": 0.15 + system / 100 for system in range(ENGLISH_SYSTEMS)}
-    return Corpus("en", sources, {name: [edited(text, share) for text in sources] for name, share in shares.items()})
+def sources(wmt24: Path) -> list[str]:
+    return _lines(wmt24 / "txt/sources/en-de.txt")

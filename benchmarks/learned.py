@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 
 import harness
-from benchmarks.corpus import Corpus, load
+from benchmarks.corpus import Corpus, english, load
+from benchmarks.corpus import sources as corpus_sources
 from benchmarks.timing import HARNESS, against, duration, peak_memory, print_table, process, seconds
 
 _SIMILARITY_SCRIPT = """
@@ -33,11 +34,12 @@ def _row(work: str, corpus: Corpus, folder: Path, metric: str, peer: list[str] |
     return [work, corpus.language, size, duration(ours), f"{peaks[0]:.2f} GB", theirs]
 
 
-def _rows(wmt24: Path, comet: list[str] | None) -> Iterator[list[str]]:
+def _rows(wmt24: Path, wmt23: Path, comet: list[str] | None) -> Iterator[list[str]]:
+    corpora = {"en": english(wmt23), "ja": load(wmt24, "ja")}
     for language, name in _MODELS.items():
         with tempfile.TemporaryDirectory() as folder:
             files, model = (
-                (corpus := load(wmt24, language).first(5)).write(Path(folder)),
+                (corpus := corpora[language].first(5, 300)).write(Path(folder)),
                 f"sentence-transformers/{name}",
             )
             harness.score(
@@ -49,7 +51,7 @@ def _rows(wmt24: Path, comet: list[str] | None) -> Iterator[list[str]]:
         with tempfile.TemporaryDirectory() as folder:
             references, *files = (corpus := load(wmt24, "de").first(5, 60)).write(Path(folder))
             sources = Path(folder, "sources.txt")
-            sources.write_text("".join(f"{text}\n" for text in load(wmt24, "en").references[:60]), "utf-8")
+            sources.write_text("".join(f"{text}\n" for text in corpus_sources(wmt24)[:60]), "utf-8")
             peer = [comet[0], "--model", comet[1], "--gpus", "0", "-s", str(sources), "-r", references, "-t", *files]
             metric = f"{{comet: {{model: '{Path(comet[1]).absolute()}'}}}}"
             yield _row("`comet`", corpus, Path(folder), metric, peer, "inputs: sources.txt")
@@ -58,7 +60,8 @@ def _rows(wmt24: Path, comet: list[str] | None) -> Iterator[list[str]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.learned", description=__doc__)
     parser.add_argument("wmt24", type=Path, help="a clone of wmt-conference/wmt24-news-systems")
+    parser.add_argument("wmt23", type=Path, help="a clone of wmt-conference/wmt23-news-systems")
     parser.add_argument("--comet", nargs=2, metavar=("COMET_SCORE", "CKPT"), help="the package's command, and a model")
     arguments = parser.parse_args()
     columns = ["metric", "language", "systems × segments", "harness", "peak memory", "package"]
-    print_table("Learned metrics", columns, _rows(arguments.wmt24, arguments.comet))
+    print_table("Learned metrics", columns, _rows(arguments.wmt24, arguments.wmt23, arguments.comet))

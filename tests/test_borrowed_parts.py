@@ -1,12 +1,14 @@
 """Private parts of other packages. Where one of these fails, mend the file that it names, or lower the package's
 upper bound in pyproject.toml."""
 
+import io
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import openpyxl
 import pytest
 import sacrebleu
 import torch
@@ -14,6 +16,8 @@ import torch
 import harness
 from harness.metrics.bertscore import tables
 from harness.models import onednn
+from harness.reports import xlsx
+from harness.reports.xlsx_rows import BLANK, RowSheet
 from harness.text import mecab, sacrebleu_private
 from tests.helpers import sentences
 
@@ -73,3 +77,13 @@ except harness.InputError:
 """
     clean = {name: text for name, text in os.environ.items() if not name.startswith(("RAY_", "ONEDNN_", "LRU_"))}
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=clean).stdout == "{}\n"
+
+
+def test_xlsxwriter_still_has_the_tables_that_reports_xlsx_rows_fills():
+    with xlsx.workbook(target := io.BytesIO()) as book:
+        sheet, style = book.add_worksheet("a", RowSheet), book.add_format({"num_format": "0.0"})
+        sheet.add_rows([[sheet.text_cell(" <&"), BLANK], [BLANK, sheet.number_form(style) % 1e-7]])
+    for read_only in (False, True):
+        rows = list(openpyxl.load_workbook(target, read_only)["a"].rows)
+        assert [[cell.value for cell in row] for row in rows] == [[" <&", None], [None, 1e-7]]
+        assert rows[1][1].number_format == "0.0"

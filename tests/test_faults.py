@@ -12,6 +12,7 @@ import pytest
 import harness
 from harness.core import limits
 from tests.helpers import error_of, run_task, write
+from tests.models import save_tiny_model
 
 KERNEL = """
 from harness.core.compiled import kernel
@@ -50,16 +51,15 @@ def test_a_full_disk_only_costs_time():
     ("tokenizer", "package"),
     [
         ({"tokenizer_class": "BertJapaneseTokenizer", "word_tokenizer_type": "mecab"}, "fugashi"),
-        ({"tokenizer_class": "BertGenerationTokenizer"}, "sentencepiece"),
-        ({"tokenizer_class": "DebertaV2Tokenizer"}, "sentencepiece"),
+        ({"tokenizer_class": "XLMTokenizer"}, "sacremoses"),
     ],
 )
 def test_a_tokenizer_s_package_is_named(tokenizer, package):
     if find_spec(package):
         pytest.skip("it is installed")
-    write("model/config.json", '{"model_type": "bert", "num_hidden_layers": 2}')
+    Path(save_tiny_model("model", "bert"), "tokenizer.json").unlink()
     write("model/tokenizer_config.json", json.dumps(tokenizer))
-    for name in ("vocab.txt", "spiece.model", "spm.model"):
+    for name in ("vocab.txt", "vocab.json", "merges.txt"):
         write(f"model/{name}", "[UNK]\n")
     with pytest.raises(harness.InputError, match=f"pip install {package}"):
         harness.score(["a"], ["a"], type="generation", language="en", metrics=[{"bertscore": {"model": "model"}}])

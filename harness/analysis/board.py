@@ -14,10 +14,13 @@ from harness.analysis.tracking import track_raters
 from harness.analysis.value import cost_metric, weigh_cost
 from harness.core.arrays import Array, factorize, number
 from harness.core.messages import Note
+from harness.core.parallel import cores, in_threads
 from harness.measuring.task import Task
 from harness.metrics.human import Rating
 from harness.results.records import GateTerms, Interval, Score, Slice, SliceScore, TaskResult
 from harness.stats.draws import Draws, effective_groups
+
+_MOST_SLICES_AT_ONCE = 4  # fewer are large, and each fills the cores alone
 
 
 @dataclass(frozen=True)
@@ -107,11 +110,13 @@ def _review(task: Task, rows: list[Array]) -> tuple[dict[str, dict[str, int]], l
 def _slices(models: list[str], estimates: list[Estimate], values: list[str]) -> dict[str, Slice]:
     """Each slice is resampled on its own, so that none of its draws is empty."""
     names, codes = factorize(values)
-    slices = {}
-    for code, name in enumerate(names):
+
+    def estimated(code: int) -> Slice:
         items = np.flatnonzero(codes == code)
         draws, rows = estimates[0].draws.of(items.tolist()), [each.rows[:, items] for each in estimates]
         ratings = [each.ratings and each.ratings.on_items(items) for each in estimates]
         own = estimate_all([each.metric for each in estimates], rows, ratings, draws)
-        slices[name] = Slice(len(items), len(draws), exploratory=True, scores=by_model(models, own))
-    return slices
+        return Slice(len(items), len(draws), exploratory=True, scores=by_model(models, own))
+
+    workers = min(cores(), _MOST_SLICES_AT_ONCE) if len(names) > _MOST_SLICES_AT_ONCE else 1
+    return dict(zip(names, in_threads(estimated, range(len(names)), workers), strict=True))

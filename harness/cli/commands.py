@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Exit, Option, Typer
 
 from harness.cli.options import (
-    Against,
+    AgainstOption,
     Cluster,
     Config,
     Device,
@@ -177,7 +177,7 @@ def compare(
     a: str,
     b: Annotated[str | None, Argument(show_default="with --against, the same name")] = None,
     results: ResultsFolder = None,
-    against: Against = None,
+    against: AgainstOption = None,
     items: Annotated[int, Option(min=0, help="How many items to show where each is furthest ahead.")] = 3,
     language: LanguageOption = "en",
 ) -> None:
@@ -225,7 +225,7 @@ def history(
 def gate(
     model: str,
     results: ResultsFolder = None,
-    against: Against = None,
+    against: AgainstOption = None,
     baseline: Annotated[str | None, Option(show_default="the run config's; with --against, the same name")] = None,
     margin: Annotated[
         list[str] | None,

@@ -16,6 +16,6 @@ Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Measure on this 
 LanguageOption = Annotated[Literal["en", "ja"], Option(help="The language of the report.")]
 NoExamples = Annotated[bool, Option("--no-examples", help="Leave inputs, references and outputs out of the report.")]
 ResultsFolder = Annotated[Path | None, Option(help="A run's folder.", show_default="the newest in results/")]
-Against = Annotated[
+AgainstOption = Annotated[
     Path | None, Option(metavar="RESULTS", help="An earlier run, which holds the model to compare with.")
 ]

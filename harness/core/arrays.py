@@ -13,7 +13,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 def divide(top: ArrayLike, bottom: ArrayLike, otherwise: float = np.nan) -> Array:
     """top / bottom, and `otherwise` where bottom is 0."""
-    result = np.full(np.broadcast_shapes(np.shape(top), np.shape(bottom)), otherwise, float)
+    result = np.full(np.broadcast(top, bottom).shape, otherwise, float)
     return np.divide(top, bottom, out=result, where=np.not_equal(bottom, 0))
 
 

@@ -11,7 +11,7 @@ UNDEFINED = "–"
 
 def visible(text: str) -> str:
     """With every character that a terminal or page would act on spelt out."""
-    return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return text if text.isprintable() else _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:

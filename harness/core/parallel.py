@@ -1,6 +1,7 @@
 """Threads for work that releases the interpreter lock or waits on a network."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +9,7 @@ from typing import TypeVar
 
 _Job = TypeVar("_Job")
 Done = TypeVar("Done")
+_WORKER = "harness-worker"
 
 
 def cores() -> int:
@@ -16,10 +18,10 @@ def cores() -> int:
 
 def in_threads(work: Callable[[_Job], Done], jobs: Iterable[_Job], workers: int) -> Generator[Done, None, None]:
     """Results in the jobs' order. Only a few jobs are held at once, and an error cancels those not begun."""
-    if workers <= 1:
+    if workers <= 1 or threading.current_thread().name.startswith(_WORKER):  # the cores are taken already
         yield from map(work, jobs)
         return
-    pool = ThreadPoolExecutor(workers)
+    pool = ThreadPoolExecutor(workers, _WORKER)
     waiting: deque[Future[Done]] = deque()
     try:
         for job in jobs:

@@ -80,6 +80,7 @@ class Meaning:
     sampled: bool = False  # only some items are meant to have a score, as with ratings
     break_even: float | None = None  # for a score that is already a gain over the baseline
     directed: bool = True  # false where neither end is better
+    quotes_faults: bool = False  # its reasons are the parts of the output that it faults, one to a line
     anchor: str | None = None  # the model that the others are measured against, whose own score is exact
 
 

@@ -21,7 +21,7 @@ from harness.models.checkpoint import Checkpoint, find_checkpoint
 from harness.models.tokenizing import Ids, Tokenizer
 from harness.results.records import Verification
 
-Loaded = TypeVar("Loaded")
+_Loaded = TypeVar("_Loaded")
 Long = Literal["window", "truncate"]
 LONG, UNKNOWN_IN_OUTPUT, UNKNOWN_IN_GIVEN = -3, -2, -1
 TOLERANCE = 1e-5  # how far a score may lie from its package's
@@ -75,7 +75,7 @@ class Learned(Metric):
     def device(self) -> str:
         return self._context.device
 
-    def load(self, kind: Callable[..., Loaded], *more: object) -> Loaded:
+    def load(self, kind: Callable[..., _Loaded], *more: object) -> _Loaded:
         from harness.models.loading import load
 
         return load(kind, self.checkpoint, self.device, self.precision, *more)

@@ -20,15 +20,13 @@ from harness.metrics.base import EXACT, Context, Review, largest_difference, ref
 from harness.metrics.shapes import Additive, Loss
 from harness.results.records import Verification
 from harness.text.edits import edit_counts
+from harness.text.formulas import BLEU_ORDER, bleu, chrf
 from harness.text.ngrams import clipped_matches, ngram_totals
 from harness.text.pieces import PUBLISHED, model_in, piece_tokens, published_model
 from harness.text.tokenizers import bleu_tokens, characters, chrf_words, sacrebleu_metric, ter_tokens
 from harness.text.tokens import Tokens
 
-_BLEU_ORDER = 4
 _CHARACTER_ORDER = 6
-_RECALL_WEIGHT = 2**2
-_FLOOR, _ADDED = 0.1, 1.0
 
 
 class CorpusMetric(Additive):
@@ -117,30 +115,17 @@ class Bleu(CorpusMetric):
         excess = references - outputs[:, items.reference_items]
         lengths = np.broadcast_to(references[:, None], (*excess.shape, 1))
         nearest = items.best_reference(lengths, -2 * np.abs(excess) - (excess > 0))  # the shorter on a tie
-        matches = clipped_matches(items, tokens, _BLEU_ORDER, pooled=True)
-        return np.concatenate([outputs[..., None], nearest, matches, ngram_totals(outputs, _BLEU_ORDER)], axis=-1)
+        matches = clipped_matches(items, tokens, BLEU_ORDER, pooled=True)
+        return np.concatenate([outputs[..., None], nearest, matches, ngram_totals(outputs, BLEU_ORDER)], axis=-1)
 
     def from_sums(self, sums: Array, weight: Array, *, sentence: bool = False) -> Array:
-        length, wanted, *counts = np.ascontiguousarray(np.moveaxis(sums, -1, 0))
-        product = np.ones(length.shape)
-        orders = np.zeros(length.shape)
-        halving = np.ones(length.shape)
-        for order in range(_BLEU_ORDER):
-            added = _ADDED if order and self.smooth == "add-k" else 0
-            matches, total = counts[order] + added, counts[_BLEU_ORDER + order] + added
-            halving = np.where(matches == 0, halving / 2, halving)
-            instead = halving if self.smooth == "exp" else _FLOOR if self.smooth == "floor" else 0
-            # One sentence is scored on the orders that it is long enough to have.
-            product *= divide(np.where(matches == 0, instead, matches), total, 1 if sentence else 0)
-            orders += (total > 0) | (not sentence)
-        brevity = np.exp(np.minimum(0, 1 - divide(wanted, length, np.inf)))
-        return np.where(counts[0] > 0, 100 * brevity * product ** divide(1, orders, 0), 0)[..., None]
+        return bleu(sums, self.smooth, sentence=sentence)
 
     def item_scores(self, rows: Array) -> Array:
         return self.from_sums(rows, np.ones(1), sentence=True)
 
     def review(self, items: Items, rows: Array) -> Review:
-        short = np.mean(rows[..., 1] < _BLEU_ORDER) > 0.5
+        short = np.mean(rows[..., 1] < BLEU_ORDER) > 0.5
         return Review(notices=[note("short_for_bleu", metric=self.name)] if short else [])
 
 
@@ -163,14 +148,7 @@ class Chrf(CorpusMetric):
         return items.best_reference(rows, self.from_sums(rows, np.ones(1))[..., 0])
 
     def from_sums(self, sums: Array, weight: Array) -> Array:
-        precision, recall, orders = (np.zeros(sums.shape[:-1]) for _ in range(3))
-        for given, wanted, matches in np.moveaxis(sums, -1, 0).reshape(-1, 3, *orders.shape):
-            precision += divide(matches, given, 0)
-            recall += divide(matches, wanted, 0)
-            orders += (given > 0) & (wanted > 0)
-        precision, recall = divide(precision, orders, 0), divide(recall, orders, 0)
-        score = divide((1 + _RECALL_WEIGHT) * precision * recall, _RECALL_WEIGHT * precision + recall, 0)
-        return 100 * score[..., None]
+        return chrf(sums)
 
 
 def _ngram_rows(items: Items, tokens: Tokens, order: int) -> Array:

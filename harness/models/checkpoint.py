@@ -18,7 +18,6 @@ from harness.core.errors import InputError, bad, quote
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".txt", ".model", ".codes")
 _TOKENIZER_PACKAGES = {
     "fugashi": "fugashi unidic-lite",
-    "sentencepiece": "sentencepiece protobuf",
     **{name: name for name in ("unidic-lite", "ipadic", "protobuf", "sudachipy", "rhoknp", "sacremoses", "tiktoken")},
 }
 
@@ -74,7 +73,7 @@ def _is_installed(package: str) -> bool:
 
 def _unavailable(model: str, error: Exception) -> InputError:
     causes = f"{error} {error.__cause__} {error.__context__}".lower().replace("unidic_lite", "unidic-lite")
-    causes += " sentencepiece" * ("tiktoken" in causes)  # without it, transformers tries tiktoken and blames that
+    causes += " protobuf" * ("tiktoken" in causes)  # without it, transformers tries tiktoken and blames that
     named = [name for name in _TOKENIZER_PACKAGES if name in causes and not _is_installed(name)]
     if named:
         packages = " ".join(_TOKENIZER_PACKAGES[name] for name in named)

@@ -13,7 +13,7 @@ from harness.core.errors import bad, quote
 from harness.models.checkpoint import Checkpoint, loading
 from harness.models.tokenizing import Tokenizer
 
-Loaded = TypeVar("Loaded")
+_Loaded = TypeVar("_Loaded")
 _USUAL_WINDOW = 512
 _NO_LIMIT = 100_000  # tokenizers that know no maximum report a huge one
 
@@ -28,9 +28,9 @@ def choose_device(wanted: str) -> torch.device:
     return torch.device(wanted)
 
 
-def load(kind: Callable[..., Loaded], checkpoint: Checkpoint, device: str, precision: str, *more: object) -> Loaded:
+def load(kind: Callable[..., _Loaded], checkpoint: Checkpoint, device: str, precision: str, *more: object) -> _Loaded:
     """A process holds one model at a time, and keeps it from one shard to the next."""
-    return cast(Loaded, loaded(kind, checkpoint, device, precision, *more))
+    return cast(_Loaded, loaded(kind, checkpoint, device, precision, *more))
 
 
 @lru_cache(maxsize=1)

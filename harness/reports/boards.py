@@ -161,9 +161,10 @@ def verdict_of(row: Comparison, about: MetricInfo, p: float, say: Voice) -> str:
 
 def pairs_table(task: TaskResult, comparisons: list[Comparison], say: Voice) -> ReportTable:
     digits = {metric: digits_of(task, metric) for metric in task.ranked_metrics}
+    names = {metric: say.metric(metric) for metric in task.ranked_metrics}
     rows: list[list[Cell]] = [
         [
-            say.metric(row.metric), row.a, row.b,
+            names[row.metric], row.a, row.b,
             difference_of(row, digits[row.metric]),
             PValue(row.p), PValue(row.p_adjusted),
             verdict_of(row, task.metrics[row.metric], row.p_adjusted, say),

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 
 from harness.core.display import visible
 from harness.reports.boards import all_scores
-from harness.reports.tables import Number
 from harness.reports.voice import Voice
 from harness.results.stored import Stored
 
@@ -23,15 +22,16 @@ def inert(text: str) -> str:
     return "'" * runs + visible(text)
 
 
-def csv_bytes(rows: Iterable[Iterable[str | Number]]) -> bytes:
+def csv_bytes(rows: Iterable[Iterable[str | float | None]]) -> bytes:
     text = io.StringIO()
     # Quoted, since Excel in many countries would cut text at a semicolon and run what follows.
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [cell.value if isinstance(cell, Number) else inert(cell) for cell in row] for row in rows
+        [inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return text.getvalue().encode("utf-8-sig")
 
 
 def render(results: Stored, say: Voice) -> bytes:
-    columns, rows = all_scores(results, say).flat(say)
-    return csv_bytes([columns, *rows])
+    return csv_bytes(
+        zip(*([column.heading, *column.values] for column in all_scores(results, say).flat(say)), strict=True)
+    )

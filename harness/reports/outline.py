@@ -6,6 +6,7 @@ from harness.reports.voice import Voice
 from harness.results.stored import Stored
 
 _MOST_ROWS = 100
+_MOST_PAIRS = 900_000  # a worksheet holds about a million rows
 MOST_SLICES = 24
 MOST_MODELS_DRAWN = 8
 
@@ -60,5 +61,6 @@ def whole(results: Stored, say: Voice, *, everything: bool = False) -> list[Sect
         section.tables += details.comment_tables(results, name, say, most)
         section.tables += details.method_tables(task, say, most)
         if everything and task.comparisons:
-            section.tables.append(boards.pairs_table(task, task.comparisons, say))
+            section.tables.append(pairs := boards.pairs_table(task, task.comparisons[:_MOST_PAIRS], say))
+            pairs.caption = boards.with_remainder("", len(pairs.rows), len(task.comparisons), say)
     return [*sections, Section(say("method"), tables=[details.versions_table(results, say)])]

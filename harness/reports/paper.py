@@ -12,7 +12,7 @@ from harness.core.errors import bad, quote, suggest
 from harness.reports import latex, markdown
 from harness.reports.boards import is_adjusted
 from harness.reports.csv import csv_bytes
-from harness.reports.tables import Cell, Number, ReportTable, ScoreCell
+from harness.reports.tables import Cell, ReportTable, ScoreCell
 from harness.reports.voice import Voice
 from harness.results.records import TaskResult
 from harness.results.stored import Stored
@@ -143,7 +143,7 @@ def _markdown(table: ReportTable, tasks: dict[str, TaskResult], metric: str, say
 
 
 def _csv(table: ReportTable, tasks: dict[str, TaskResult], metric: str, say: Voice) -> bytes:
-    rows = ([Number(cell.value) if isinstance(cell, ScoreCell) else str(cell) for cell in row] for row in table.rows)
+    rows = ([cell.value if isinstance(cell, ScoreCell) else str(cell) for cell in row] for row in table.rows)
     return csv_bytes([[f"{say('model')} × {say('task')}: {_heading(tasks, metric, say)}", *tasks], *rows])
 
 

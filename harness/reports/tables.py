@@ -1,13 +1,15 @@
 """The one table model that every format renders."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import NamedTuple
 
 from harness.core.display import UNDEFINED, figure, rank_range, span
 from harness.reports.voice import Voice
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Number:
     value: float | None
     digits: int = 0
@@ -16,15 +18,15 @@ class Number:
         return figure(self.value, self.digits)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class PValue(Number):
     digits: int = 3
 
     def __str__(self) -> str:
-        return "<0.001" if self.value is not None and self.value < 0.001 else super().__str__()
+        return "<0.001" if self.value is not None and self.value < 0.001 else figure(self.value, self.digits)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Rank:
     range: tuple[int, int] | None
 
@@ -32,7 +34,7 @@ class Rank:
         return rank_range(self.range)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class ScoreCell:
     value: float | None
     low: float | None = None
@@ -59,7 +61,7 @@ class ScoreCell:
         return UNDEFINED if self.value is None else self.figure + "*" * self.top + self.rest
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class ModelCell:
     name: str
     remark: str = ""
@@ -112,32 +114,35 @@ class ReportTable:
                 footer=[[row[column] for column in part] for row in footer],
             )
 
-    def flat(self, say: Voice) -> tuple[list[str], list[list[str | Number]]]:
+    def flat(self, say: Voice) -> list["FlatColumn"]:
         """For spreadsheets: one text or number in each cell."""
-        columns: list[str] = []
-        rows: list[list[str | Number]] = [[] for _ in self.all_rows]
-        for column, name in enumerate(self.headings):
-            cells = [row[column] for row in self.all_rows]
-            parts: dict[str, list[str | Number]] = {
-                name: [cell if isinstance(cell, Number) else str(cell) for cell in cells]
-            }
-            if self.holds(column, Rank):
-                ranges = [cell.range if isinstance(cell, Rank) and cell.range else (None, None) for cell in cells]
-                parts = {
-                    say(key): [Number(each[end]) for each in ranges] for end, key in enumerate(("rank_from", "rank_to"))
-                }
-            if self.holds(column, ScoreCell):
+        flat = []
+        for name, cells in zip(self.headings, zip(*self.all_rows, strict=True), strict=False):
+            kinds = set(map(type, cells))
+            if ScoreCell in kinds:
                 scores = [cell if isinstance(cell, ScoreCell) else ScoreCell(None) for cell in cells]
-                parts = {name: [Number(score.value, score.digits) for score in scores]}
-                parts |= {
-                    say(end): [Number(getattr(score, end), score.digits) for score in scores] for end in ("low", "high")
-                }
-                if any(score.coverage for score in scores):
-                    parts[say("items")] = [Number(score.coverage) for score in scores]
-            columns += parts
-            for row, *own in zip(rows, *parts.values(), strict=True):
-                row += own
-        return columns, rows
+                digits = [score.digits for score in scores]
+                titles = {"value": name, "low": say("low"), "high": say("high")}
+                flat += [
+                    FlatColumn(title, list(map(attrgetter(part), scores)), digits) for part, title in titles.items()
+                ]
+                if any(counts := [score.coverage for score in scores]):
+                    flat.append(FlatColumn(say("items"), counts))
+            elif Rank in kinds:
+                ranges = [cell.range if isinstance(cell, Rank) and cell.range else (None, None) for cell in cells]
+                flat += map(FlatColumn, (say("rank_from"), say("rank_to")), zip(*ranges, strict=True))
+            else:
+                values = [cell.value if isinstance(cell, Number) else str(cell) for cell in cells]
+                flat.append(
+                    FlatColumn(name, values, [cell.digits if isinstance(cell, Number) else 0 for cell in cells])
+                )
+        return flat
+
+
+class FlatColumn(NamedTuple):
+    heading: str
+    values: Sequence[str | float | None]
+    digits: Sequence[int] = ()  # of each number, where they have any
 
 
 @dataclass

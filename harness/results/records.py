@@ -93,6 +93,7 @@ class MetricInfo:
     item_score: str = ""  # what one item's score is called, where the metric's own name would mislead
     sampled: bool = False  # only some items are meant to have a score
     directed: bool = True  # false where neither end is better
+    quotes_faults: bool = False  # its reasons are the parts of the output that it faults, one to a line
 
     @property
     def sign(self) -> int:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +15,7 @@ Scorer = Callable[[Array], Array]  # weights [draws, items] -> values [draws, ..
 
 _BLOCK = 40  # draws to one random stream, so that the size of a chunk changes no number
 _CHUNK_WEIGHTS = 2**21
+_FEW_GROUPS = 200
 _MOST_THREADS = 4  # each holds a chunk of weights
 _POISSON = np.repeat(np.arange(6.0), [94, 95, 46, 16, 4, 1])  # a count with mean and variance 1, for each byte
 
@@ -82,20 +83,32 @@ class Draws:
         return [np.concatenate(values) for values in zip(*parts, strict=True)]
 
     def _weights(self, blocks: range) -> Array:
-        counts = np.vstack([np.hstack([self._counts(block, *each) for each in self.streams]) for block in blocks])
+        counts_of = _remembered_counts if len(self) <= _FEW_GROUPS else _counts
+        counts = counts_of(self._seed, self.streams, blocks)
         # Stored item by item, which lets kernels handle all of a chunk's draws in one vector operation.
-        return np.ascontiguousarray(counts.T).take(self.codes, axis=0).astype(float).T
+        return counts.take(self.codes, axis=0).astype(float).T
 
-    def _counts(self, block: int, size: int, key: int) -> Array:
-        random = np.random.default_rng([self._seed, key, block])
-        counts = np.empty((_BLOCK, size), np.uint8)
-        step = max(1, min(_BLOCK, 2**16 // size))  # what one count works on stays in the processor's cache
-        for start in range(0, _BLOCK, step):
-            part = counts[start : start + step]
-            picks = random.integers(size, size=part.shape)
-            picks += np.arange(0, part.size, size)[:, None]
-            part[:] = np.bincount(picks.ravel(), minlength=part.size).reshape(part.shape)
-        return counts
+
+def _counts(seed: int, streams: tuple[tuple[int, int], ...], blocks: range) -> Array:
+    """[groups, draws]"""
+    counts = np.vstack([np.hstack([_block_counts(seed, block, *each) for each in streams]) for block in blocks])
+    return np.ascontiguousarray(counts.T)
+
+
+# For few groups, starting the random streams takes longer than drawing from them.
+_remembered_counts = lru_cache(maxsize=256)(_counts)
+
+
+def _block_counts(seed: int, block: int, size: int, key: int) -> Array:
+    random = np.random.default_rng([seed, key, block])
+    counts = np.empty((_BLOCK, size), np.uint8)
+    step = max(1, min(_BLOCK, 2**16 // size))  # what one count works on stays in the processor's cache
+    for start in range(0, _BLOCK, step):
+        part = counts[start : start + step]
+        picks = random.integers(size, size=part.shape)
+        picks += np.arange(0, part.size, size)[:, None]
+        part[:] = np.bincount(picks.ravel(), minlength=part.size).reshape(part.shape)
+    return counts
 
 
 class NamedDraws(Draws):

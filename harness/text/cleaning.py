@@ -80,7 +80,8 @@ class Cleaner:
 def _holding(signs: tuple[str, ...], texts: list[str], joined: str) -> Iterator[int]:
     """The texts with one of the signs. Few have any, and the rest need no closer look."""
     ends: list[int] = []
-    for sign in signs:
+    present = {first for first in {sign[0] for sign in signs} if first in joined}  # one character is found far sooner
+    for sign in (sign for sign in signs if sign[0] in present):
         start = 0
         while (found := joined.find(sign, start)) >= 0:
             ends = ends or list(accumulate(map(len, texts)))

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.models.checkpoint import Checkpoint
+from harness.metrics.learned import Learned
+from tests.comet_models import SETTINGS, save_comet
 from tests.helpers import sentences, worsened, write
 
 pytestmark = pytest.mark.xdist_group("heavy")
@@ -68,7 +69,14 @@ def address(addresses):
 
 def scores(metrics, **options):
     results = harness.score(
-        OUTPUTS, REFERENCES, type="translation", language="en", metrics=metrics, cache=False, **options
+        OUTPUTS,
+        REFERENCES,
+        inputs=REFERENCES,
+        type="translation",
+        language="en",
+        metrics=metrics,
+        cache=False,
+        **options,
     )
     return results.tasks["task"]["scores"]
 
@@ -76,19 +84,24 @@ def scores(metrics, **options):
 def test_results_equal_the_local_run_s_without_a_shared_disk(address, tiny_bert, monkeypatch):
     shutil.copytree(tiny_bert, "model")
     metrics = ["bleu", "chrf", {"rougeL": {"stem": True}}, "ter", {"bertscore": {"model": "model", "idf": True}}]
-    local, files = scores(metrics), Checkpoint.files
+    metrics.append({"comet": {"model": save_comet("comet", SETTINGS["sparsemax"])}})  # its weights are in a subfolder
+    local, needs = scores(metrics), Learned.worker_needs
 
-    def moved_away(checkpoint):
-        shutil.move(checkpoint.name, "elsewhere")
-        return files.fget(replace(checkpoint, name="elsewhere"))
+    def moved_away(metric):
+        elsewhere, own = Path(shutil.copytree(metric.checkpoint.name, f"{metric.name}-elsewhere")), needs.fget(metric)
+        for path in own.files.values():
+            path.unlink()
+        return replace(own, files={name: elsewhere / name for name in own.files})
 
-    monkeypatch.setattr(Checkpoint, "files", property(moved_away))
+    monkeypatch.setattr(Learned, "worker_needs", property(moved_away))
     remote = scores(metrics, cluster=address)
     for model, own in local.items():
         for metric, entry in own.items():
             # A worker's number of threads moves the last digits of float32 sums.
             close = {
-                key: pytest.approx(entry[key], abs=1e-6) for key in ("value", "low", "high") if "bertscore" in metric
+                key: pytest.approx(entry[key], abs=1e-6)
+                for key in ("value", "low", "high")
+                if metric.startswith(("bertscore", "comet"))
             }
             assert remote[model][metric] == entry | close
 

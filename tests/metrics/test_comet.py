@@ -89,7 +89,7 @@ def test_each_distinct_text_is_embedded_once(monkeypatch):
 
 class Touching:
     def __reduce__(self):
-        return Path.touch, (Path("touched").absolute(),)
+        return write, (Path("touched").absolute(), "")
 
 
 def test_a_checkpoint_s_pickled_code_does_not_run():

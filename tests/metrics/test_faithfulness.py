@@ -4,7 +4,7 @@ import torch
 import transformers
 
 import harness
-from harness.metrics.faithfulness.evidence import Source, sentences_of
+from harness.metrics.faithfulness.evidence import Grounds, sentences_of
 from harness.models.checkpoint import Checkpoint
 from harness.models.inference import Inference
 from tests.helpers import LINES, WORDS, keys, sentences
@@ -73,11 +73,11 @@ def test_an_empty_output_scores_zero_and_each_sample_has_its_own_sentences():
     ],
 )
 def test_only_a_whole_sentence_of_the_source_is_taken_on_trust(claim, stated):
-    assert Source('Prices rose. It fell to -3.5% in "Oslo".', "en").states(claim) == stated
+    assert Grounds('Prices rose. It fell to -3.5% in "Oslo".', "en").states(claim) == stated
 
 
 def test_the_evidence_is_the_sentences_that_hold_the_claim_s_wording():
-    source = Source(" ".join(LINES), "en")
+    source = Grounds(" ".join(LINES), "en")
     assert source.evidence("The library closes early.").sentences == (2,)
     assert source.evidence("The library closes early, and a heron stood in the river.").sentences == (0, 2)
 

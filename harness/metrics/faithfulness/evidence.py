@@ -35,7 +35,7 @@ class Evidence(NamedTuple):
     share: float  # of the claim's wording that they hold
 
 
-class Source:
+class Grounds:
     def __init__(self, text: str, language: str) -> None:
         self.sentences = sentences_of(text, language)
         self._wordings = {_wording(sentence) for sentence in self.sentences}

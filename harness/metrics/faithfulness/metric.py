@@ -11,8 +11,8 @@ from harness.core.errors import bad, quote
 from harness.core.items import ASKED, Items
 from harness.core.messages import note
 from harness.core.version import version_of
-from harness.metrics.base import Needs, Review
-from harness.metrics.faithfulness.evidence import Source, sentences_of
+from harness.metrics.base import Meaning, Needs, Review
+from harness.metrics.faithfulness.evidence import Grounds, sentences_of
 from harness.metrics.learned import UNKNOWN_IN_GIVEN, UNKNOWN_IN_OUTPUT, DistinctTexts, Learned
 from harness.metrics.shapes import Mean, Share
 from harness.text.chat import as_prose
@@ -34,6 +34,10 @@ class Faithfulness(Learned, Share, Mean):
     @property
     def default_model(self) -> str:
         return "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+
+    @property
+    def score_meaning(self) -> Meaning:
+        return Meaning(quotes_faults=True)
 
     @property
     def run_needs(self) -> Needs:
@@ -63,7 +67,7 @@ class Faithfulness(Learned, Share, Mean):
         model = self.load(Inference)
         given = list(map(as_prose, chain(*items.fields["context" if self._has_context else ASKED])))
         outputs = list(chain(*items.whole_outputs))
-        sources = {text: Source(text, self._context.language.code) for text in set(given)}
+        sources = {text: Grounds(text, self._context.language.code) for text in set(given)}
         by_output = [
             [(sources[text], each) for each in self._claims(output)]
             for text, output in zip(given, outputs, strict=True)

@@ -6,13 +6,13 @@ from itertools import chain
 import numpy as np
 
 from harness.core.arrays import Array
-from harness.metrics.faithfulness.evidence import Source
+from harness.metrics.faithfulness.evidence import Grounds
 from harness.models.inference import Inference
 from harness.models.tokenizing import Ids, parts_within
 
 SUPPORTED = 0.5
 _MOSTLY_COPIED = 0.8  # of a claim's wording: its evidence is then known, and need not be sought elsewhere
-Claim = tuple[Source, str]
+Claim = tuple[Grounds, str]
 _Pair = tuple[tuple[int, ...], tuple[int, ...]]
 
 

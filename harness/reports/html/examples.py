@@ -106,6 +106,6 @@ def _task_data(name: str, task: TaskResult, items: TaskItems, budget: int, seed:
             for metric, places in zip(metrics, digits, strict=True)
         ],
         "slices": list(map(_text, items.slices)),
-        "quoting": [name for name in items.reasons if name != COMMENT and task.metrics[name].kind == "faithfulness"],
+        "quoting": [name for name in items.reasons if name != COMMENT and task.metrics[name].quotes_faults],
         "items": [rows[item] for item in sorted(rows)],
     }
