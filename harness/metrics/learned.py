@@ -69,6 +69,9 @@ class Learned(Metric):
 
     @cached_property
     def checkpoint(self) -> Checkpoint:
+        name = str(self.model)
+        if not self._folder and (name.startswith(("/", ".", "~")) or name.count("/") > 1 or name.endswith(".ckpt")):
+            raise bad(f"there is no model at {quote(name, 200)}", "Paths are relative to the file that names them.")
         return find_checkpoint(str(self.model), self._folder, self.revision, self.index_file, self.more_files)
 
     @property

@@ -123,6 +123,8 @@ def test_what_a_checkpoint_cannot_score_is_refused():
         comet(model, references=None)
     with pytest.raises(harness.InputError, match="item '2' has none"):
         comet(model, inputs=[SOURCES[0], "", *SOURCES[2:]])
+    with pytest.raises(harness.InputError, match="there is no model at"):
+        comet("model/model.ckpt")
     write("model/checkpoints/model.ckpt", "damaged")
     with pytest.raises(harness.InputError, match="could not be loaded"):
         comet(model)

@@ -1,10 +1,13 @@
+import json
+
 import numpy as np
 import pytest
 import torch
 import transformers
 
 import harness
-from harness.metrics.faithfulness.evidence import Grounds, sentences_of
+from harness.metrics.faithfulness.evidence import Grounds
+from harness.metrics.faithfulness.statements import claims_of
 from harness.models.checkpoint import Checkpoint
 from harness.models.inference import Inference
 from tests.helpers import LINES, WORDS, keys, sentences
@@ -82,10 +85,39 @@ def test_the_evidence_is_the_sentences_that_hold_the_claim_s_wording():
     assert source.evidence("The library closes early, and a heron stood in the river.").sentences == (0, 2)
 
 
-def test_a_list_s_marks_are_no_claims():
-    assert sentences_of("1. Open the lid.\n2. Wait.\n- 3.5 is fine\n---\n・了解", "en") == [
-        "Open the lid.", "Wait.", "3.5 is fine", "了解",
-    ]  # fmt: skip
+@pytest.mark.parametrize(
+    ("text", "claims"),
+    [
+        ("1. Open the lid.\n2. Wait.\n- 3.5 is fine\n---\n・了解", ["Open the lid.", "Wait.", "3.5 is fine", "了解"]),
+        ("It ships today [2]. It is **free**.[^1] [3, 4]", ["It ships today.", "It is free."]),
+        ("送料は無料です。[1] 返品できます【2】。", ["送料は無料です。", "返品できます。"]),
+        ("**Basic**\n- $9 a month\n\n### Plus\n- $19\n- It is new.", ["Basic: $9 a month", "Plus: $19", "It is new."]),
+        (
+            "| plan | price |\n|---|--:|\n| Basic | $9 |\nEither | or",
+            ["plan: Basic, price: $9", "plan: Either, price: or"],
+        ),
+        ("Great question! It is free. Here is how:\nLet me know if you need more. Anything else?", ["It is free."]),
+        ("お問い合わせありがとうございます！無料です。ご不明な点があればお知らせください。", ["無料です。"]),
+        ("Within 90 days:\n**It is free.**", ["Within 90 days:", "It is free."]),
+        ("**Yes**", ["Yes"]),
+    ],
+)
+def test_markup_and_courtesies_are_no_claims_and_headings_go_with_their_items(text, claims):
+    found = claims_of(text, "en" if text.isascii() else "ja")
+    assert [each.text for each in found] == claims and all(each.quote in text for each in found)
+
+
+def test_a_cited_copy_is_supported_and_a_swapped_table_is_not():
+    plans = "The Standard plan costs $9 a month. The Premium plan costs $19 a month."
+    table = "| plan | monthly cost |\n|---|---|\n| Standard | ${} |\n| Premium | ${} |".format
+    scores, _, _ = faithfulness(["The Standard plan costs $9 a month [1].", table(9, 19), table(19, 9)], [plans] * 3)
+    assert scores[0, 0] == scores[0, 1] == 1 and scores[0, 2] < 0.7
+
+
+def test_passages_may_be_json_in_a_cell_under_the_name_that_ragas_uses():
+    outputs = [{"output": "定休日は日曜日です。", "retrieved_contexts": own} for own in (json.dumps([SHOP_JA]), "")]
+    scores, _, results = faithfulness(outputs, ["定休日は？", "休みは？"], "ja")
+    assert scores.tolist() == [[1, 0]] and "without_context" in keys(results.tasks["task"]["notices"])
 
 
 def test_sentences_longer_than_the_window_are_judged_in_parts():

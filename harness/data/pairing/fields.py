@@ -12,9 +12,11 @@ from harness.data.pairing.testset import TestSet
 from harness.data.sources.table import BARE, Cells, Table, as_text
 from harness.text.chat import as_prose, transcript
 from harness.text.cleaning import Cleaner
+from harness.text.lists import written_list
 
 Wanted = Mapping[str, str | None]  # each field, with the place that asks for it; None if it may be lacking
 TEXTS = "the outputs themselves"  # among those, unless only numbers that come with them are scored
+_OTHER_CONTEXTS = ("contexts", "retrieved_contexts")  # as Ragas names it
 
 
 def read_field(
@@ -56,6 +58,11 @@ def _first_given(first: Cells | None, second: Cells) -> Cells:
     )
 
 
+def _passages(cell: Any) -> Any:
+    """A list that was written into a cell, perhaps with every letter escaped."""
+    return (written_list(cell) or cell) if isinstance(cell, str) and cell.startswith("[") else cell
+
+
 def _column(table: Table, name: str, cleaner: Cleaner) -> Cells | None:
     def plain(cell: Any) -> Any:
         """Text, or lists and mappings of text, so that every format gives the same."""
@@ -66,6 +73,9 @@ def _column(table: Table, name: str, cleaner: Cleaner) -> Cells | None:
         return cleaner.clean([text], Counter())[0] if (text := as_text(cell)) else None
 
     cells = table.role(name)
+    if name == "context":
+        cells = cells or next(filter(None, map(table.role, _OTHER_CONTEXTS)), None)
+        cells = cells and [_passages(cell) for cell in cells]
     if cells and set(map(type, cells)) == {str}:
         return [text or None for text in cleaner.clean(cells, Counter())]
     return cells and list(map(plain, cells))

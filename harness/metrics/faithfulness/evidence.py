@@ -7,19 +7,12 @@ from typing import NamedTuple
 
 import regex
 
-from harness.text.sentences import split_sentences
-from harness.text.tokenizers import has_letter
+from harness.metrics.faithfulness.statements import statements_of
 
 _MOST_SENTENCES = 3
 _LEAST_NEW = 4  # trigrams, for a further sentence to be worth its distraction
-_LIST_MARK = regex.compile(r"^[ \t]*(?:[-*+•]|\d{1,2}[.)]|#{1,6})[ \t]+|^[ \t]*・", regex.MULTILINE)
 # A number keeps its sign and its marks, and a symbol such as $ or < is a word.
 _WORD = regex.compile(r"(?:(?<!\w)-)?\d+(?:[.,:/]\d+)*|[\p{L}\p{M}]+|[\p{Sc}\p{Sm}\p{So}%?]")
-
-
-def sentences_of(text: str, language: str) -> list[str]:
-    """Each as it stands in the text, without a list's marks."""
-    return [each.strip() for each in split_sentences(_LIST_MARK.sub("", text), language) if has_letter(each)]
 
 
 def _wording(sentence: str) -> str:
@@ -37,7 +30,7 @@ class Evidence(NamedTuple):
 
 class Grounds:
     def __init__(self, text: str, language: str) -> None:
-        self.sentences = sentences_of(text, language)
+        self.sentences = [each.text for each in statements_of(text, language)]
         self._wordings = {_wording(sentence) for sentence in self.sentences}
         self._holders: dict[str, list[int]] = {}
         for position, sentence in enumerate(self.sentences):

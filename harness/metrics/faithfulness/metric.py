@@ -12,7 +12,8 @@ from harness.core.items import ASKED, Items
 from harness.core.messages import note
 from harness.core.version import version_of
 from harness.metrics.base import Meaning, Needs, Review
-from harness.metrics.faithfulness.evidence import Grounds, sentences_of
+from harness.metrics.faithfulness.evidence import Grounds
+from harness.metrics.faithfulness.statements import Statement, claims_of
 from harness.metrics.learned import UNKNOWN_IN_GIVEN, UNKNOWN_IN_OUTPUT, DistinctTexts, Learned
 from harness.metrics.shapes import Mean, Share
 from harness.text.chat import as_prose
@@ -57,8 +58,8 @@ class Faithfulness(Learned, Share, Mean):
             "precision": self.precision,
         }
 
-    def _claims(self, output: str) -> list[str]:
-        return sentences_of(output, self._context.language.code)
+    def _claims(self, output: str) -> list[Statement]:
+        return claims_of(output, self._context.language.code)
 
     def measure(self, items: Items) -> Array:
         from harness.metrics.faithfulness.support import SUPPORTED, support
@@ -69,7 +70,7 @@ class Faithfulness(Learned, Share, Mean):
         outputs = list(chain(*items.whole_outputs))
         sources = {text: Grounds(text, self._context.language.code) for text in set(given)}
         by_output = [
-            [(sources[text], each) for each in self._claims(output)]
+            [(sources[text], each.text) for each in self._claims(output)]
             for text, output in zip(given, outputs, strict=True)
         ]
         claims = list(dict.fromkeys(chain(*by_output)))
@@ -89,7 +90,7 @@ class Faithfulness(Learned, Share, Mean):
     def explain_rows(self, items: Items, rows: Array) -> list[list[str | None]]:
         def unsupported(output: str, numbers: list[int]) -> str | None:
             sentences = self._claims(output) if numbers[0] else []
-            return "\n".join(sentences[number - 1] for number in numbers if number) or None
+            return "\n".join(sentences[number - 1].quote for number in numbers if number) or None
 
         named = rows[..., _NAMED].astype(int).tolist()
         return [list(map(unsupported, *own)) for own in zip(items.whole_outputs, named, strict=True)]
@@ -98,4 +99,7 @@ class Faithfulness(Learned, Share, Mean):
         review = super().review(items, rows)
         review.counts = {"unsupported": np.count_nonzero(rows[..., _NAMED.start], axis=1)}
         review.notices += [] if self._has_context else [note("judged_by_input", metric=self.name)]
+        bare = zip(items.models, items.fields["context"], strict=True) if self._has_context else ()
+        if models := [f"{model} ({count:,})" for model, own in bare if (count := sum(not each for each in own))]:
+            review.notices.append(note("without_context", metric=self.name, models=models))
         return review
