@@ -5,7 +5,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 .PHONY: demo test test-oldest lint benchmark schema
 
 demo: .venv/.base
-	$(BIN)/harness run configs/demo.yaml --out results/demo
+	@$(BIN)/harness run demo/week-1.yaml --out results/demo/week-1 --note "a larger English model" > /dev/null 2>&1
+	@$(BIN)/harness run demo/week-2.yaml --out results/demo/week-2 --note "a multilingual model" > /dev/null 2>&1
+	@$(BIN)/harness run configs/demo.yaml --out results/demo --note "a model for each language, and routing by FAQ"
+	@$(BIN)/harness history results/demo --to results/demo/history.html > /dev/null
 
 test: .venv/.dev
 	$(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup
@@ -17,11 +20,12 @@ test-oldest:
 	uv pip install --quiet --python .venv-oldest --constraint .venv-oldest/pins.txt --editable ".[dev]"
 	.venv-oldest/bin/pytest --quiet --numprocesses 2 --dist loadgroup
 
-lint: .venv/.dev
+lint: .venv/.dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	npm run --silent lint
 
 benchmark: .venv/.peers
 	$(BIN)/python -m benchmarks "$(WMT24)" "$(or $(WMT23),$(error Name the folders: make benchmark WMT24=PATH WMT23=PATH))"
@@ -37,6 +41,10 @@ schema: .venv/.base
 
 .venv/.dev .venv/.peers: .venv/.%: .venv/.base
 	$(INSTALL) ".[$*]"
+	@touch $@
+
+node_modules/.installed: package.json
+	npm install --silent
 	@touch $@
 
 $(BIN)/python:

@@ -29,6 +29,7 @@ from harness.workflows.run import Options, run_plan
 if TYPE_CHECKING:
     import pandas
 
+    from harness.analysis.decision import Decision
     from harness.reports.gate import Gate
 
 AnyPath = str | PathLike[str]
@@ -61,6 +62,13 @@ class Results(Stored):
 
             save_report(Path(to), content)
         return content
+
+    @property
+    def decision(self) -> "Decision":
+        """Its `ship` is the model to ship or keep, or None. `verdict.text` says so in a sentence."""
+        from harness.analysis.decision import decide_run
+
+        return decide_run(self.result)
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each task, model and metric."""

@@ -1,5 +1,6 @@
 """ROC and precision-recall curves, and the thresholds that reach a required recall or precision."""
 
+from decimal import ROUND_FLOOR, Context
 from typing import Literal
 
 import numpy as np
@@ -68,10 +69,17 @@ class _Curve:
 
         return Curves([(0.0, 0.0), *line(self.false_alarms, self.recall)], line(self.recall, self.precision))
 
-    def best(self, required: _Required, level: float) -> tuple[float | None, float | None, float | None]:
-        """The threshold, with its precision and recall."""
+    def best(self, required: _Required, level: float) -> tuple[float | None, ...]:
+        """The threshold, its precision and recall, and the threshold in few digits."""
         held, sought = (self.recall, self.precision) if required == "recall" else (self.precision, self.recall)
         if not len(allowed := np.flatnonzero(held >= level - _ROUNDING)):
             return None, None, None
         at = allowed[np.lexsort((held[allowed], sought[allowed]))[-1]]
-        return float(self.thresholds[at]), float(self.precision[at]), float(self.recall[at])
+        threshold, below = float(self.thresholds[at]), self.thresholds[at + 1 :].max(initial=-np.inf)
+        return threshold, float(self.precision[at]), float(self.recall[at]), _rounded_down(threshold, below)
+
+
+def _rounded_down(threshold: float, below: float) -> float:
+    """To four significant digits, or as many more as keep it above the next probability."""
+    shortened = (float(Context(digits, ROUND_FLOOR).create_decimal(repr(threshold))) for digits in range(4, 18))
+    return next(each for each in shortened if each > below)

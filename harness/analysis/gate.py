@@ -60,7 +60,7 @@ def decide(
         if name in tasks:
             checks.append(_against_baseline(name, tasks[name], model, baseline, own))
         if task := required.get(name):
-            checks += [_requirement(name, task, model, baseline, *each) for each in task.gate.require.items()]
+            checks += [check_requirement(name, task, model, baseline, *each) for each in task.gate.require.items()]
     return GateResult(model, baseline, checks)
 
 
@@ -77,7 +77,7 @@ def _against_baseline(name: str, task: TaskResult, model: str, baseline: str, ma
     return GateCheck(name, metric, verdict, why, covered, row, margin=margin)
 
 
-def _requirement(name: str, task: TaskResult, model: str, baseline: str, metric: str, rule: str) -> GateCheck:
+def check_requirement(name: str, task: TaskResult, model: str, baseline: str, metric: str, rule: str) -> GateCheck:
     covered, about = coverage(task, metric, model), task.metrics[metric]
 
     def check(verdict: Verdict, key: str) -> GateCheck:

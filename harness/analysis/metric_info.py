@@ -31,6 +31,7 @@ def describe_metrics(task: Task, rows: list[Array]) -> dict[str, MetricInfo]:
             item_score=meaning.item_score,
             sampled=meaning.sampled,
             directed=meaning.directed,
+            break_even=meaning.break_even,
             quotes_faults=meaning.quotes_faults,
         )
 

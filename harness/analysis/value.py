@@ -72,7 +72,7 @@ def gains_that_did_not_pay(tasks: list[tuple[Task, TaskResult]], baseline: str |
 
     findings = []
     for task, trial in ((task, result) for task, result in tasks if not result.shared_items):
-        break_even = next(metric for metric in task.metrics if metric.name == trial.primary).score_meaning.break_even
+        break_even = trial.metrics[trial.primary].break_even
         for model, own in trial.scores.items():
             won = [other.name for other, result in tasks if result.shared_items and beats_baseline(result, model)]
             low = own[trial.primary].low

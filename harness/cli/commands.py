@@ -10,6 +10,7 @@ from harness.cli.options import (
     AgainstOption,
     Cluster,
     Config,
+    Details,
     Device,
     LanguageOption,
     NoCache,
@@ -58,6 +59,7 @@ def run(
     cluster: Cluster = None,
     language: LanguageOption = "en",
     no_examples: NoExamples = False,
+    details: Details = False,
     note: Annotated[str, Option(help="What is new in this run, for `history`.")] = "",
     overall: Annotated[
         list[str] | None,
@@ -72,7 +74,7 @@ def run(
     results = api.run(
         config, cache=not no_cache, verify=verify, device=device, cluster=cluster, note=note, overall=overall or ()
     )
-    _finish(results, out, language, no_examples)
+    _finish(results, out, language, no_examples, details)
 
 
 @app.command()
@@ -92,6 +94,7 @@ def score(
     cluster: Cluster = None,
     report_language: LanguageOption = "en",
     no_examples: NoExamples = False,
+    details: Details = False,
 ) -> None:
     """Score files without a config."""
     from harness import api
@@ -110,10 +113,12 @@ def score(
         cluster=cluster,
         **task,
     )
-    _finish(results, out, report_language, no_examples)
+    _finish(results, out, report_language, no_examples, details)
 
 
-def _finish(results: "Results", out: Path | None, language: Literal["en", "ja"], no_examples: bool) -> None:
+def _finish(
+    results: "Results", out: Path | None, language: Literal["en", "ja"], no_examples: bool, details: bool
+) -> None:
     from harness.reports.outline import brief
     from harness.reports.terminal import show
     from harness.reports.voice import Voice
@@ -121,7 +126,7 @@ def _finish(results: "Results", out: Path | None, language: Literal["en", "ja"],
     try:
         folder = results.save(out, language=language, examples=not no_examples)
     finally:  # the boards are shown even if they cannot be saved, and saved even if nobody reads them
-        show(brief(results, Voice(language)))
+        show(brief(results, Voice(language), details_too=details))
     tell(f"Report: {folder / 'report.html'}")
     checks = [check for task in results.result.tasks.values() for check in (task.verified or {}).values() if check]
     if not all(check.passed for check in checks):

@@ -19,3 +19,4 @@ ResultsFolder = Annotated[Path | None, Option(help="A run's folder.", show_defau
 AgainstOption = Annotated[
     Path | None, Option(metavar="RESULTS", help="An earlier run, which holds the model to compare with.")
 ]
+Details = Annotated[bool, Option("--details", help="Also print every metric and finding, slices and signatures.")]

@@ -15,6 +15,8 @@ Shared = TypeVar("Shared")
 ByAnswer = list[list[Any]]  # [model][item]
 # Fields that are no file's column.
 WHOLE, ASKED = "the whole output", "what was asked"
+FLAGS = "what befell the output"  # in `numbers`: a bit for each of these
+FLAG_KINDS = ("missing", "empty", "unparsed", "cut_off")
 
 
 @dataclass

@@ -10,6 +10,7 @@ import numpy as np
 from harness.core.arrays import Array, factorize, number
 from harness.core.ratings import COMMENT
 from harness.core.samples import Samples
+from harness.measuring.readings import positive_probability, readings_of
 from harness.measuring.task import Task
 from harness.metrics.base import Metric, score_owners
 from harness.metrics.pooled import Pooled
@@ -43,6 +44,8 @@ def items_to_store(task: Task, rows: list[Array]) -> TaskItems:
         {name: own for name, own in said.items() if own} | ({COMMENT: paired.comments} if paired.comments else {}),
         changed,
         _samples_as_json(paired.samples, task.metrics, rows) if paired.samples else None,
+        readings_of(paired),
+        positive_probability(items),
     )
 
 

@@ -15,12 +15,16 @@ def best_first(values: dict[str, float | None], sign: int = 1) -> list[str]:
     return sorted(values, key=lambda model: (values[model] is None, -sign * (values[model] or 0)))
 
 
-def model_order(task: TaskResult) -> list[str]:
-    """By the primary metric; ties and models without a score go by the next one."""
+def model_order(task: TaskResult, first: str | None = None) -> list[str]:
+    """By this metric, or else the primary one; ties and models without a score go by the next one."""
     order = list(task.scores)
-    for metric in reversed(task.ranked_metrics[:2]):
+    for metric in reversed(led_by(task, first)[:2]):
         order = best_first({model: task.value(metric, model) for model in order}, task.metrics[metric].sign)
     return order
+
+
+def led_by(task: TaskResult, first: str | None) -> list[str]:
+    return list(dict.fromkeys([first or task.primary, *task.ranked_metrics]))
 
 
 def digits_of(task: TaskResult, metric: str) -> int:
@@ -50,7 +54,9 @@ def about_task(type: str, metrics: Iterable[str], items: int, groups: int, say: 
 
 
 def metric_heading(results: Stored, task: TaskResult, metric: str, say: Voice) -> str:
-    currency = results.result.currency if task.metrics[metric].unit == "money" else ""
+    if (unit := task.metrics[metric].unit) == "seconds":
+        return say("in_seconds", metric=say.metric(metric))
+    currency = results.result.currency if unit == "money" else ""
     return f"{say.metric(metric)} ({currency})" if currency else say.metric(metric)
 
 
@@ -60,10 +66,20 @@ def is_adjusted(task: TaskResult, metric: str) -> bool:
     return any(figure(score.ranked_by.value, digits) != figure(score.value, digits) for score in scores)
 
 
-def task_board(results: Stored, task: TaskResult, say: Voice) -> ReportTable:
-    models, contested = model_order(task), len(task.scores) > 1
+def tested_models(task: TaskResult, metric: str) -> set[str]:
+    """Only these can be starred: where no test was possible, "no difference shown" would read as a tie."""
+    tested = (row for row in task.comparisons_on(metric) if row.low is not None)
+    return {model for row in tested for model in (row.a, row.b)}
+
+
+def task_board(
+    results: Stored, task: TaskResult, say: Voice, first: str | None = None, most: int | None = None
+) -> ReportTable:
+    """Ranked by the `first` metric, with at `most` so many in all."""
+    models, metrics = model_order(task, first), led_by(task, first)[:most]
     columns: list[tuple[str, str, list[Cell]]] = []  # the metric, its heading and its cells
-    for metric in task.ranked_metrics:
+    for metric in metrics:
+        tested = tested_models(task, metric)
         digits, heading = digits_of(task, metric), metric_heading(results, task, metric, say)
         scores = [task.scores[model][metric] for model in models]
         # In a trial each model has its own users, whose number is said once.
@@ -73,14 +89,14 @@ def task_board(results: Stored, task: TaskResult, say: Voice) -> ReportTable:
         ]
         adjusted = is_adjusted(task, metric)
         ranked: list[Cell] = [
-            score_of(score.ranked_by if adjusted else score, digits, total, marked=contested)
-            for score, total in zip(scores, totals, strict=True)
+            score_of(score.ranked_by if adjusted else score, digits, total, marked=model in tested)
+            for model, score, total in zip(models, scores, totals, strict=True)
         ]
         columns.append((metric, say("adjusted", metric=heading) if adjusted else heading, ranked))
         if adjusted:
             columns.append((metric, say("plain", metric=heading), [score_of(score, digits) for score in scores]))
     rows: list[list[Cell]] = [
-        [Rank(task.scores[model][task.primary].rank), model_cell(model, results, say), *cells]
+        [Rank(task.scores[model][metrics[0]].rank), model_cell(model, results, say), *cells]
         for model, cells in zip(models, zip(*(cells for *_, cells in columns), strict=True), strict=True)
     ]
     footer: list[list[Cell]] = []
@@ -92,9 +108,19 @@ def task_board(results: Stored, task: TaskResult, say: Voice) -> ReportTable:
         footer.append(["", say("trivial", answer=trivial.answer), *floor])
     lower = frozenset(column for column, (metric, *_) in enumerate(columns, 2) if task.metrics[metric].sign < 0)
     caption = say("board_key") + (say("lower_is_better") if lower else "")
-    caption += f" {say('adjusted_key')}" if len(columns) > len(task.ranked_metrics) else ""
+    caption += f" {say('adjusted_key')}" if len(columns) > len(metrics) else ""
     return ReportTable(
-        "", [say("rank"), say("model"), *(heading for _, heading, _ in columns)], rows, caption, 2, lower, footer
+        "",
+        [
+            say("rank_by", metric=say.metric(first)) if first else say("rank"),
+            say("model"),
+            *(heading for _, heading, _ in columns),
+        ],
+        rows,
+        caption,
+        2,
+        lower,
+        footer,
     )
 
 
@@ -132,19 +158,28 @@ def with_remainder(caption: str, shown: int, total: int, say: Voice) -> str:
     return caption if shown >= total else f"{caption} {say('showing_some', shown=shown, total=total)}".strip()
 
 
-def slice_tables(task: TaskResult, say: Voice, most: int | None = None) -> Iterable[ReportTable]:
-    metric, digits = task.primary, digits_of(task, task.primary)
+def slice_tables(
+    task: TaskResult, say: Voice, most: int | None = None, metric: str | None = None
+) -> Iterable[ReportTable]:
+    metric = metric or task.primary
+    digits, order = digits_of(task, metric), model_order(task, metric)
+    unscored = [model for model in order if task.scores[model][metric].value is None]
     for column, slices in task.slices.items():
         names = largest({name: part.items for name, part in slices.items()}, most)
         rows: list[list[Cell]] = [
             [model, *(score_of(slices[name].scores[model][metric], digits, slices[name].items) for name in names)]
-            for model in model_order(task)
-            if task.scores[model][metric].value is not None
+            for model in order
+            if model not in unscored
         ]
         columns = [say("model"), *(f"{name or say('blank')} ({slices[name].items:,})" for name in names)]
-        caption = with_remainder(say("slices_key", metric=say.metric(metric)), len(names), len(slices), say)
+        shown = say("plain", metric=say.metric(metric)) if is_adjusted(task, metric) else say.metric(metric)
+        caption = say.joined(
+            [say("slices_key", metric=shown), say("slices_unscored", models=unscored) if unscored else ""]
+        )
         lower = frozenset(range(1, len(columns)) if task.metrics[metric].sign < 0 else ())
-        yield ReportTable(say("slices", column=column), columns, rows, caption, 1, lower)
+        yield ReportTable(
+            say("slices", column=column), columns, rows, with_remainder(caption, len(names), len(slices), say), 1, lower
+        )
 
 
 def verdict_of(row: Comparison, about: MetricInfo, p: float, say: Voice) -> str:

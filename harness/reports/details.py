@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from heapq import nlargest
 
 from harness.core.display import digits_for
 from harness.core.ratings import COMMENT, HUMAN
 from harness.reports.boards import largest, model_order, score_of, with_remainder
-from harness.reports.tables import Cell, Number, ReportTable
+from harness.reports.tables import Cell, Exact, Number, ReportTable
 from harness.reports.voice import Voice
-from harness.results.records import UNPARSED, Correlation, LabelAnalysis, TaskResult, Verification
+from harness.results.records import UNPARSED, Agreement, Correlation, LabelAnalysis, TaskResult, Verification
 from harness.results.stored import Stored
 from harness.stats import CORRELATIONS
 from harness.text.cleaning import CHANGES
@@ -16,13 +17,13 @@ from harness.text.cleaning import CHANGES
 _MOST_LABELS = 15
 
 
-def _commonest_labels(analysis: LabelAnalysis) -> list[str]:
+def commonest_labels(analysis: LabelAnalysis) -> list[str]:
     support = next(iter(analysis.classes.values()))
     return largest({label: support[label].support for label in analysis.labels}, _MOST_LABELS)
 
 
 def confusion_table(analysis: LabelAnalysis, model: str, say: Voice) -> ReportTable:
-    matrix, labels = analysis.confusion[model], _commonest_labels(analysis)
+    matrix, labels = analysis.confusion[model], commonest_labels(analysis)
     rows = [[matrix[truth].get(answer, 0) for answer in labels] for truth in labels]
     unparsed = [matrix[truth].get(UNPARSED, 0) for truth in labels]
     others = [
@@ -45,7 +46,17 @@ def _limited(table: ReportTable, most: int | None, say: Voice) -> ReportTable:
     return table
 
 
-def label_tables(task: TaskResult, say: Voice, most: int | None = None) -> Iterator[ReportTable]:
+def most_confused(analysis: LabelAnalysis, model: str, most: int = 10) -> list[tuple[str, str, int]]:
+    """True labels and wrong answers, with how often they meet."""
+    cells = ((truth, *cell) for truth, row in analysis.confusion[model].items() for cell in row.items())
+    return nlargest(most, (cell for cell in cells if cell[0] != cell[1] and cell[2]), key=lambda cell: cell[2])
+
+
+def label_tables(
+    task: TaskResult, say: Voice, most: int | None = None, only: str | None = None
+) -> Iterator[ReportTable]:
+    """Of all models, or `only` of one."""
+    models = [only] if only else model_order(task)
     measures = ("precision", "recall", "f1")
     if analysis := task.label_analysis:
         title, part = ("fields", "field") if analysis.fields else ("classes", "label")
@@ -57,7 +68,7 @@ def label_tables(task: TaskResult, say: Voice, most: int | None = None) -> Itera
                 *(Number(each, 3) for each in (own.precision, own.recall, own.f1)),
                 Number(own.support),
             ]
-            for model in model_order(task)
+            for model in models
             # Without a matrix, this is where failures show, so they come first.
             for label, own in sorted(
                 analysis.classes[model].items(), key=lambda each: 0 if analysis.confusion else each[1].f1 or 0
@@ -66,13 +77,15 @@ def label_tables(task: TaskResult, say: Voice, most: int | None = None) -> Itera
         columns = [say("model"), say(part), *map(say.metric, measures), say("support")]
         yield _limited(ReportTable(say(title), columns, rows, keys=2), most, say)
     if task.curve_analysis and task.curve_analysis.thresholds:
-        place = {model: index for index, model in enumerate(model_order(task))}
+        place = {model: index for index, model in enumerate(models)}
+        wanted = (row for row in task.curve_analysis.thresholds if row.model in place)
         rows = [
             [
                 row.model, row.label, f"{say.metric(row.required)} ≥ {row.level:g}",
-                Number(row.threshold, 4), Number(row.precision, 3), Number(row.recall, 3),
+                Exact.of(row.threshold if row.rounded is None else row.rounded),
+                Number(row.precision, 3), Number(row.recall, 3),
             ]
-            for row in sorted(task.curve_analysis.thresholds, key=lambda row: place[row.model])
+            for row in sorted(wanted, key=lambda row: place[row.model])
         ]  # fmt: skip
         columns = [*map(say, ("model", "label", "required", "threshold")), *map(say.metric, measures[:2])]
         yield _limited(ReportTable(say("thresholds"), columns, rows, say("thresholds_key"), 3), most, say)
@@ -88,13 +101,14 @@ def rating_tables(task: TaskResult, say: Voice, most: int | None = None) -> Iter
             criterion,
             say(f"level_{level}"),
             say.metric(metric),
+            _strength(found.get("kendall"), say),
             *(score_of(found[method], 2) if method in found else "" for method in CORRELATIONS),
         ]
         for (criterion, level, metric), found in by_row.items()
     ]
     if rows:
         columns = [
-            *map(say, ("criterion", "level", "metric")),
+            *map(say, ("criterion", "level", "metric", "strength")),
             *(say.metric(method).capitalize() for method in CORRELATIONS[:2]),
             say("kendall"),
         ]
@@ -122,6 +136,13 @@ def rating_tables(task: TaskResult, say: Voice, most: int | None = None) -> Iter
         )
 
 
+def _strength(tau: Correlation | None, say: Voice) -> str:
+    if not tau or tau.value is None:
+        return ""
+    shown = tau.low is not None and tau.high is not None and tau.low * tau.high > 0
+    return say.strength_of_tau(tau.value) if shown else say("none_shown")
+
+
 def comment_tables(results: Stored, name: str, say: Voice, most: int | None = None) -> Iterator[ReportTable]:
     if say.quotes_texts and any(own.get("comments") for own in results.result.tasks[name].counts.values()):
         items = results.items[name]
@@ -138,12 +159,22 @@ def comment_tables(results: Stored, name: str, say: Voice, most: int | None = No
 
 def agreement_table(task: TaskResult, say: Voice) -> ReportTable:
     rows: list[list[Cell]] = [
-        [name, Number(about.alpha, 3), Number(about.ratings), Number(about.rated_twice)]
+        [name, Number(about.alpha, 3), say(_reliability(about)), Number(about.ratings), Number(about.rated_twice)]
         for name, about in task.agreement.items()
     ]
     return ReportTable(
-        say("agreement"), list(map(say, ("criterion", "alpha", "ratings", "rated_twice"))), rows, say("agreement_key")
+        say("agreement"),
+        list(map(say, ("criterion", "alpha", "strength", "ratings", "rated_twice"))),
+        rows,
+        say("agreement_key"),
     )
+
+
+def _reliability(about: Agreement) -> str:
+    """By Krippendorff's own bounds."""
+    if about.alpha is None:
+        return "alpha_no_variation" if about.rated_twice else "alpha_rated_once"
+    return "alpha_weak" if about.alpha < 0.667 else "alpha_tentative" if about.alpha < 0.8 else "alpha_reliable"
 
 
 def signatures(task: TaskResult) -> dict[str, str]:

@@ -83,7 +83,7 @@ def _table(table: ReportTable) -> list[str]:
 def _section(section: Section) -> list[str]:
     lines = [rf"\section*{{{escape(section.title)}}}"]
     lines += [
-        escape(sentence) + r"\par" for sentence in (section.subtitle, *section.sentences, *section.notices) if sentence
+        escape(sentence) + r"\par" for sentence in (section.subtitle, *section.prose, *section.notices) if sentence
     ]
     return lines + [line for table in section.tables for line in _table(table)]
 

@@ -39,6 +39,8 @@ def markdown_of(sections: list[Section]) -> str:
     blocks = []
     for section in sections:
         blocks += [f"## {escape(section.title)}", _sentence(section.subtitle), *map(_sentence, section.sentences)]
+        heading, points = section.listed
+        blocks += [f"{heading}:", "\n".join(f"- {_sentence(point)}" for point in points)] if points else []
         first, *rest = map(_table, section.tables) if section.tables else ([],)
         blocks += [*first, "\n".join(f"- {_sentence(notice)}" for notice in section.notices)]
         blocks += [block for table in rest for block in table]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -24,6 +25,18 @@ class PValue(Number):
 
     def __str__(self) -> str:
         return "<0.001" if self.value is not None and self.value < 0.001 else figure(self.value, self.digits)
+
+
+@dataclass(slots=True)
+class Exact(Number):
+    """For a figure that is applied again, and so must not be rounded."""
+
+    @staticmethod
+    def of(value: float | None) -> "Exact":
+        return Exact(value, len(f"{Decimal(repr(value or 0.0)):f}".partition(".")[2]))
+
+    def __str__(self) -> str:
+        return UNDEFINED if self.value is None else repr(self.value)
 
 
 @dataclass(slots=True)
@@ -153,3 +166,9 @@ class Section:
     tables: list[ReportTable] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     small_print: list[str] = field(default_factory=list)
+    listed: tuple[str, Sequence[str]] = ("", ())  # a heading and its points, which follow the sentences
+
+    @property
+    def prose(self) -> list[str]:
+        heading, points = self.listed
+        return [*self.sentences, *([f"{heading}:"] if points else []), *(f"- {point}" for point in points)]

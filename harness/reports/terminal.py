@@ -11,6 +11,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from harness.core.display import one_line
+from harness.core.errors import listing
 from harness.reports.tables import Cell, Number, Rank, ReportTable, ScoreCell, Section
 
 WIDTH = 100
@@ -29,6 +30,10 @@ def console_for(stream: TextIO) -> Console:
 def show(sections: list[Section], stream: TextIO | None = None, notices: TextIO | None = None) -> None:
     console = console_for(stream or sys.stdout)
     explained: set[str] = set()
+    sharing: dict[str, list[str]] = {}  # a notice that several tasks have is given once
+    for section in sections:
+        for notice in section.notices:
+            sharing.setdefault(notice, []).append(section.title)
     for section in sections:
         if section.tables or section.sentences:
             console.print(Text.assemble((one_line(section.title), "bold"), (f"  {section.subtitle}".rstrip(), "dim")))
@@ -41,12 +46,13 @@ def show(sections: list[Section], stream: TextIO | None = None, notices: TextIO 
                 console.print()
                 _show_prose(console, section.sentences)
         if not section.tables:
-            _show_prose(console, section.sentences)
+            _show_prose(console, section.prose)
         if section.small_print:
             console.print()
             _show_prose(console, section.small_print, "dim")
-        for notice in section.notices:
-            print(f"note: {one_line(notice)}", file=notices or sys.stderr)
+        for notice in filter(sharing.__contains__, section.notices):
+            titles = sharing.pop(notice)
+            print(one_line(f"note: {listing(titles) + ': ' if titles[1:] else ''}{notice}"), file=notices or sys.stderr)
         console.print()
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from harness.analysis.doubts import Remark
 from harness.config.fields import as_list
 from harness.core.messages import Note, catalogue, say, wording
 from harness.core.ratings import JUDGED
@@ -34,12 +35,27 @@ class Voice:
             stored = replace(stored, key=private)
         if str(stored.args.get("criterion")).startswith(JUDGED) and (judged := f"{stored.key}_judged") in catalogue():
             stored = replace(stored, key=judged)
-        named = {
+        named: dict[str, list[str]] = {
             kind: [self._named(kind, each) for each in as_list(stored.args[kind])]
             for kind in ("metric", "level")
             if kind in stored.args
         }
+        if "mishap" in stored.args:
+            named["mishap"] = [self.count(stored.args["mishap"])]
+        if stored.key in ("tracking_clear", "tracking_only", "tracking_close"):
+            strength = self("agreement_is", strength=self.strength_of_tau(float(stored.args["tau"])))
+            return self.joined([wording(replace(stored, args=stored.args | named), self.language), strength])
         return wording(replace(stored, args=stored.args | named), self.language)
+
+    def remark(self, remark: Remark, names_task: bool) -> str:
+        sentence = self.note(remark.note)
+        return f"{remark.task}: {sentence}" if remark.task and names_task else sentence
+
+    def strength_of_tau(self, tau: float) -> str:
+        return self("weak" if abs(tau) < 0.3 else "moderate" if abs(tau) < 0.6 else "strong")
+
+    def joined(self, sentences: list[str]) -> str:
+        return self("sentence_separator").join(filter(None, sentences))
 
     def notes(self, stored: list[Note]) -> list[str]:
         return list(map(self.note, stored))

@@ -74,7 +74,7 @@ def _write_section(sheet: RowSheet, section: Section, say: Voice, style: Any) ->
         ]
 
     line(section.title, bold=True, font_size=14)
-    for sentence in filter(None, [section.subtitle, *section.sentences, *section.notices]):
+    for sentence in filter(None, [section.subtitle, *section.prose, *section.notices]):
         line(sentence)
     widths = {0: 10}
     for table in section.tables:

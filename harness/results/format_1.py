@@ -29,6 +29,7 @@ def _add_to_task(task: dict[str, Any]) -> None:
         about["limits"] = _OPEN_ENDED.get(about["kind"]) or about["extremes"] or (None, None)
         about["sampled"] = name in task["agreement"]
         about["unit"] = _UNITS.get(about["kind"], "")
+        about["break_even"] = 0 if about["kind"] == "roi" else None
         if task["type"] == "classification" and name in task["trivial"]["scores"]:
             about["item_score"] = "accuracy"
         elif about["unit"] == "seconds":

@@ -53,5 +53,5 @@ def _task_frame(name: str, items: TaskItems) -> pd.DataFrame:
         | {"input": by_item(items.inputs), "references": by_item(map(list, items.references))}
         | {f"slice.{column}": by_item(values) for column, values in items.slices.items()}
         | {column: by_answer(lists) for column, lists in texts.items()}
-        | {metric: np.ravel(scores.T) for metric, scores in items.scores.items()}
+        | {metric: np.ravel(scores.T) for metric, scores in items.numbers.items()}
     )

@@ -15,6 +15,8 @@ from harness.results.records import RunResult
 
 _ITEM_COLUMNS = ("id", "group", "input", "references")
 _SLICE, _REASON, _RAW, _SAMPLES = "slice.", "reason.", "output.raw", "output.samples"
+ANSWER, TRUTH, CONTEXT, MISHAPS = "output.answer", "output.truth", "output.context", "output.flags"
+_READINGS, _PROBABILITY = (ANSWER, TRUTH, CONTEXT, MISHAPS), "output.probability"
 _COLUMNS = ("task", "id", "model", "group", "input", "references", "output")
 MARK = b"harness.run"
 _MOST_ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 50_000, 2**25
@@ -33,6 +35,8 @@ class TaskItems:
     reasons: Mapping[str, Sequence[Sequence[str | None]]] = field(default_factory=dict)  # of judges and the like
     raw: Sequence[Sequence[str | None]] | None = None  # an output as it came, where it was scored as something else
     samples: Sequence[Sequence[str | None]] | None = None  # as JSON, where there are several. `outputs` has the first
+    readings: Mapping[str, Sequence[Sequence[str | None]]] = field(default_factory=dict)  # by column
+    probability: Array | None = None  # of the positive label
 
     def shown_output(self, model: int, item: int) -> str | None:
         """With all its samples, since its scores are theirs."""
@@ -44,12 +48,17 @@ class TaskItems:
     def further_texts(self) -> dict[str, Sequence[Sequence[str | None]]]:
         """By column."""
         named = {_REASON + name: own for name, own in self.reasons.items()} | {_RAW: self.raw, _SAMPLES: self.samples}
-        return {column: own for column, own in named.items() if own}
+        return {column: own for column, own in (named | dict(self.readings)).items() if own}
+
+    @property
+    def numbers(self) -> dict[str, Array]:
+        """By column."""
+        return self.scores | ({} if self.probability is None else {_PROBABILITY: self.probability})
 
 
 def is_reserved(name: str) -> bool:
     """Whether a metric of this name could not have its own column."""
-    return name in (*_COLUMNS, _RAW, _SAMPLES) or name.startswith((_SLICE, _REASON))
+    return name in (*_COLUMNS, _RAW, _SAMPLES, _PROBABILITY, *_READINGS) or name.startswith((_SLICE, _REASON))
 
 
 def write_items(path: Path, tasks: Mapping[str, TaskItems], run_id: str) -> None:
@@ -60,7 +69,7 @@ def write_items(path: Path, tasks: Mapping[str, TaskItems], run_id: str) -> None
     repeated = pa.dictionary(pa.int64(), text)
     types = dict.fromkeys(_COLUMNS, repeated) | {"references": pa.large_list(repeated), "output": text}
     for items in tasks.values():
-        types |= {_SLICE + name: repeated for name in items.slices} | dict.fromkeys(items.scores, pa.float64())
+        types |= {_SLICE + name: repeated for name in items.slices} | dict.fromkeys(items.numbers, pa.float64())
         types |= dict.fromkeys(items.further_texts, text)
     schema = pa.schema(types)
     # Without Arrow's own schema in the file, readers see plain text where it was handed over as a dictionary.
@@ -99,7 +108,7 @@ def _batches(name: str, items: TaskItems) -> Iterator[dict[str, Any]]:
             "references": picked_lists(items.references[span], within),
             **{key: picked_texts(values[span], within) for key, values in by_item.items()},
             **{key: texts([values[model][item] for model, item in pairs]) for key, values in by_pair.items()},
-            **{key: numbers(values[models, rows]) for key, values in items.scores.items()},
+            **{key: numbers(values[models, rows]) for key, values in items.numbers.items()},
         }
 
 
@@ -173,5 +182,9 @@ def _task_items(models: list[str], items: list[int], cells: dict[str, list[Any]]
         spread(filled.pop(key)).tolist() if key in filled else None for key in ("output", _RAW, _SAMPLES)
     )
     slices, reasons = under(_SLICE), {judge: spread(own).tolist() for judge, own in under(_REASON).items()}
+    readings = {key: spread(filled.pop(key)).tolist() for key in _READINGS if key in filled}
     scores = {key: spread(values, float) for key, values in filled.items()}
-    return TaskItems(ids, models, groups, inputs, references, outputs, scores, slices, reasons, raw, samples)
+    probability = scores.pop(_PROBABILITY, None)
+    return TaskItems(
+        ids, models, groups, inputs, references, outputs, scores, slices, reasons, raw, samples, readings, probability
+    )

@@ -93,6 +93,7 @@ class MetricInfo:
     item_score: str = ""  # what one item's score is called, where the metric's own name would mislead
     sampled: bool = False  # only some items are meant to have a score
     directed: bool = True  # false where neither end is better
+    break_even: float | None = None  # for a score that is already a gain over the baseline
     quotes_faults: bool = False  # its reasons are the parts of the output that it faults, one to a line
 
     @property
@@ -185,6 +186,7 @@ class Threshold:
     threshold: float | None
     precision: float | None
     recall: float | None
+    rounded: float | None = None  # the shortest number that parts these items as the threshold does
 
 
 @dataclass(frozen=True)
@@ -259,6 +261,16 @@ class TaskResult:
         """With the model as `a`."""
         turned = self._pairs.get((metric, other, model))
         return turned.turned() if turned else self._pairs.get((metric, model, other))
+
+    def comparisons_on(self, metric: str) -> list[Comparison]:
+        return self._by_metric.get(metric, [])
+
+    @cached_property
+    def _by_metric(self) -> dict[str, list[Comparison]]:
+        found: dict[str, list[Comparison]] = {}
+        for row in self.comparisons:
+            found.setdefault(row.metric, []).append(row)
+        return found
 
     @cached_property
     def _pairs(self) -> dict[tuple[str, str, str], Comparison]:

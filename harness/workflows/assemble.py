@@ -85,6 +85,7 @@ def assemble(plan: TaskPlan, reader: Reader) -> Task:
 def _wanted_fields(plan: TaskPlan) -> Wanted:
     only_numbers = all(isinstance(metric, Numeric) and metric.needs_answers == "outputs" for metric in plan.metrics)
     fields: dict[str, str | None] = {} if only_numbers and plan.config.metrics else {TEXTS: None}
+    fields |= {"context": None} if fields and plan.config.outputs else {}  # for the report, if no metric reads it
     for metric in plan.metrics:
         for name, needed in (dict.fromkeys(metric.needs_fields, True) | dict(metric.run_needs.fields)).items():
             fields[name] = plan.place_of(metric) if needed else fields.get(name)

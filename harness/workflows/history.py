@@ -15,7 +15,11 @@ def read_history(folder: Path, only: list[str]) -> dict[str, list[Entry]]:
     runs = {}
     for path in sorted(all_runs(folder), reverse=True):  # a copy of a run is the same run
         result, measured = read_headlines(path)
-        runs[result.run] = path.relative_to(folder).as_posix(), result, measured
+        runs[result.run] = (
+            (path.relative_to(folder).as_posix() if path != folder else path.resolve().name),
+            result,
+            measured,
+        )
     tasks: dict[str, list[Entry]] = defaultdict(list)
     for name, result, measured in sorted(
         runs.values(), key=lambda run: (datetime.fromisoformat(run[1].created).timestamp(), len(run[0]), run[0])

@@ -1,4 +1,4 @@
-"""Regenerate the demo's outputs files and its simulated trial.
+"""Regenerate the examples' outputs files and its simulated trial.
 
     python tasks/demo/make_outputs.py [TASK ...]
 
@@ -212,7 +212,7 @@ def write_trial() -> None:
 
 def main() -> None:
     known = [*PROMPTS, "japanese", "trial"]
-    parser = argparse.ArgumentParser(description="Regenerate the demo's outputs and simulated trial.")
+    parser = argparse.ArgumentParser(description="Regenerate the examples' outputs and simulated trial.")
     parser.add_argument("tasks", nargs="*", metavar="TASK", help=f"{', '.join(known)} (default: all)")
     tasks = parser.parse_args().tasks or known
     if unknown := [task for task in tasks if task not in known]:

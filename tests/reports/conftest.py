@@ -2,6 +2,7 @@ import pytest
 
 import harness
 from tests.helpers import HOSTILE, ROOT, sentences, worsened
+from tests.reports.browsing import browser, show  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.core.arrays import Array
 from harness.core.errors import Problems, bad, listing, quote
-from harness.core.items import ASKED, WHOLE, ByAnswer, Items
+from harness.core.items import ASKED, FLAG_KINDS, FLAGS, WHOLE, ByAnswer, Items
 from harness.core.messages import note
 from harness.core.samples import OWN
 from harness.data.pairing.fields import Wanted, read_field, what_was_asked
@@ -119,8 +119,6 @@ class Join:
                         why = self.reading.unparsed_is_missing
                         cause += f" ({quote(text)} {why}; `extract` can pick one out of longer text)"
                     problems.add(cause, f"Add them, {ways} {skip}.", model.place(first))
-        if missing.any() and self.config.missing == "empty":
-            self.test.notices.append(note("missing_as_empty", count=int(missing.sum())))
         if missing.any() and self.config.missing == "skip":
             self.test.kept = kept[~missing.any(0)].tolist()
             self.test.notices.append(note("missing_skipped", count=len(kept) - len(self.test.kept), total=len(kept)))
@@ -130,12 +128,18 @@ class Join:
                 )
 
     def _count(self, absent: Array, unparsed: Array) -> None:
+        self.numbers[FLAGS] = np.zeros(absent.shape, np.uint8)
         for index, model in enumerate(self.models):
             kept = self._kept() & self._own[index]
-            blank = np.array([not text or text.isspace() for text in self._whole[model.key]])
-            model.counts["empty"] += (blank & kept & ~absent[index]).sum() * self.reading.has_texts
-            model.counts["unparsed"] += unparsed[index].sum()
-            model.counts["cut_off"] += (model.cut_off() & kept).sum()
+            blank = np.array([not text or text.isspace() for text in self._whole[model.key]]) & self.reading.has_texts
+            found = {
+                "empty": blank & kept & ~absent[index],
+                "unparsed": unparsed[index],
+                "cut_off": model.cut_off() & kept,
+            }
+            model.counts.update({kind: flags.sum() for kind, flags in found.items()})
+            for kind, flags in (found | {"missing": absent[index] & kept}).items():
+                self.numbers[FLAGS][index, flags] |= 1 << FLAG_KINDS.index(kind)
 
     def _raw_outputs(self, model: ModelOutputs) -> list[str]:
         if (

@@ -1,21 +1,19 @@
 """Where a chart's marks go. The template draws them as inline SVG, which the page's colours and fonts style."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rich.cells import cell_len
 
-from harness.core.display import shorten
 from harness.reports.boards import metric_heading, model_order
-from harness.reports.outline import MOST_MODELS_DRAWN
 from harness.reports.voice import Voice
 from harness.results.records import TaskResult
 from harness.results.stored import Stored
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, 16, 14, 44
-_CHARACTER, _LINE = 6.4, 13
-_MOST_CURVE_LABELS = 6
+_CHARACTER, _LINE = 6.8, 14
+Address = Callable[..., str | None]  # of the items that meet some filters
 
 
 @dataclass
@@ -57,7 +55,8 @@ class Point:
     high: float
     filled: bool
     name: str
-    label: tuple[float, float, str] | None = None  # where, and which end of the text is anchored
+    label: str = ""
+    place: tuple[float, float] | None = None  # the middle of its label
 
 
 @dataclass
@@ -68,7 +67,7 @@ class Chart:
     size: tuple[int, int]
     lines: dict[str, str] = field(default_factory=dict)  # SVG points, by model
     guide: str = ""
-    dots: str = ""  # an SVG path
+    dots: list[tuple[float, float, str, str | None]] = field(default_factory=list)  # with a name and an address
     points: list[Point] = field(default_factory=list)
 
     @staticmethod
@@ -84,18 +83,18 @@ class Chart:
 
 
 def curve_charts(task: TaskResult, say: Voice) -> Iterator[Chart]:
-    if not task.curve_analysis or not task.label_analysis:
+    if not task.curve_analysis:
         return
     curves = task.curve_analysis.curves
-    models = [model for model in model_order(task) if model in curves][:MOST_MODELS_DRAWN]
+    models = [model for model in model_order(task) if model in curves]
     axes = {
         "roc": (say("false_positive_rate"), say("true_positive_rate")),
         "precision_recall": (say.metric("recall"), say.metric("precision")),
     }
-    for label in list(curves[models[0]])[:_MOST_CURVE_LABELS] if models else ():
+    for label in curves[models[0]] if models else ():
         for kind, (across, up) in axes.items():
             chart = Chart.of(f"{say(kind)}: {label}", (across, (0, 1)), (up, (0, 1)))
-            chance = task.label_analysis.classes[models[0]][label].support / task.items
+            chance = curves[models[0]][label].precision_recall[-1][1]  # of calling everything positive
             chart.guide = chart.path([(0, 0), (1, 1)] if kind == "roc" else [(0, chance), (1, chance)])
             for model in models:
                 own = curves[model][label]
@@ -113,17 +112,19 @@ def _steps(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
     ]
 
 
-def scatter_charts(task: TaskResult, say: Voice) -> Iterator[Chart]:
+def scatter_chart(task: TaskResult, model: str, say: Voice, items: Address) -> Chart | None:
     if not task.scatter:
-        return
-    for model in model_order(task)[:MOST_MODELS_DRAWN]:
-        truth, answers = task.scatter.reference, task.scatter.outputs[model]
-        chart = Chart.of(
-            model, (say("true_value"), truth + answers), (say("predicted_value"), truth + answers), (270, 255)
-        )
-        chart.guide = chart.path([(end, end) for end in (chart.x.ticks[0], chart.x.ticks[-1])])
-        chart.dots = "".join(f"M{chart.path([pair])}h0" for pair in zip(truth, answers, strict=True))
-        yield chart
+        return None
+    truth, answers = task.scatter.reference, task.scatter.outputs[model]
+    chart = Chart.of(
+        say("scatter"), (say("true_value"), truth + answers), (say("predicted_value"), truth + answers), (380, 360)
+    )
+    chart.guide = chart.path([(end, end) for end in (chart.x.ticks[0], chart.x.ticks[-1])])
+    chart.dots = [
+        (chart.x(x), chart.y(y), f"{x:g} → {y:g}", items(truth=x, answer=y))
+        for x, y in sorted(set(zip(truth, answers, strict=True)))
+    ]
+    return chart
 
 
 def frontier_chart(results: Stored, task: TaskResult, say: Voice) -> Chart | None:
@@ -140,29 +141,35 @@ def frontier_chart(results: Stored, task: TaskResult, say: Voice) -> Chart | Non
         return None
     across = (metric_heading(results, task, cost_metric, say), [0, *(each[0] for each in priced.values())])
     up = say.metric(primary) + (" ↓" if task.metrics[primary].sign < 0 else "")
-    chart = Chart.of(say("frontier"), across, (up, [end for each in priced.values() for end in each[1:]]), (440, 300))
+    chart = Chart.of(say("frontier"), across, (up, [end for each in priced.values() for end in each[1:]]), (440, 340))
     chart.guide = chart.path([priced[model][:2] for model in frontier if model in priced])
     for model in sorted(priced, key=lambda model: model not in frontier):
         cost, *heights = priced[model]
         value, low, high = map(chart.y, heights)
-        chart.points.append(Point(chart.x(cost), value, low, high, model in frontier, shorten(model, 24)))
-    _place_labels(chart)
+        chart.points.append(Point(chart.x(cost), value, low, high, model in frontier, model))
+    # Names are never cut. Where one finds no room beside its mark, all give way to numbers, which a list explains.
+    if not _place_labels(chart, [point.name for point in chart.points], 2):
+        _place_labels(chart, [str(number) for number in range(1, len(chart.points) + 1)], 12)
     return chart
 
 
-def _place_labels(chart: Chart) -> None:
-    """Beside its mark where there is room, the frontier's first. Every mark also has a tooltip."""
-    # A frontier model's name may cover a mark that is off the frontier.
-    marks = [(point.x - 5, point.x + 5, point.y) for point in chart.points]
-    frontier = sum(point.filled for point in chart.points)
-    taken = marks[:frontier]
-    for index, point in enumerate(chart.points):
-        taken += marks[frontier:] if index == frontier else []
-        width = _CHARACTER * cell_len(point.name)
-        for rise in (0, -_LINE, _LINE, -2 * _LINE):
-            for left, anchor in ((point.x + 8, "start"), (point.x - 8 - width, "end")):
-                y, right = point.y + rise, left + width
-                clear = all(right < start or left > stop or abs(y - level) >= _LINE - 1 for start, stop, level in taken)
-                if point.label is None and clear and left >= _LEFT and right <= chart.size[0]:
-                    point.label = (round(left if anchor == "start" else right, 1), y + 4, anchor)
-                    taken.append((left, right, y))
+def _place_labels(chart: Chart, labels: list[str], rings: int) -> bool:
+    """Each at the nearest free place, in rings around its mark. Whether all found one."""
+    taken = [(point.x, point.y, 5.0) for point in chart.points]  # each a middle and a half width
+    for point, label in zip(chart.points, labels, strict=True):
+        half = _CHARACTER * cell_len(label) / 2 + 2
+        places = (
+            (point.x + across * (half + 6 + _LINE * (ring - 1)), point.y + down * _LINE * ring)
+            for ring in range(1, rings + 1)
+            for across, down in ((1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1))
+        )
+        free = (
+            (round(x, 1), round(y, 1))
+            for x, y in places
+            if _LEFT + half <= x <= chart.size[0] - half
+            and _LINE / 2 <= y <= chart.y.start - _LINE / 2
+            and all(abs(x - left) >= half + reach or abs(y - top) >= _LINE - 1 for left, top, reach in taken)
+        )
+        point.label, point.place = label, next(free, None)
+        taken += [(*point.place, half)] if point.place else []
+    return all(point.place for point in chart.points)

@@ -1,6 +1,7 @@
 """The table model as HTML. Every text passes through `text`."""
 
 from collections.abc import Callable
+from itertools import starmap
 from typing import Literal
 
 from markupsafe import Markup, escape
@@ -9,7 +10,8 @@ from harness.core.display import visible
 from harness.reports.tables import Cell, ModelCell, Number, Rank, ReportTable, ScoreCell
 from harness.reports.voice import Voice
 
-Shading = Literal["columns", "rows"]
+Shading = Literal["table", "rows"]
+Link = Callable[[int | None, int], str | None]  # a cell's address, by its row (None for the headings) and column
 
 
 def text(value: object) -> Markup:
@@ -17,8 +19,6 @@ def text(value: object) -> Markup:
 
 
 def _value(cell: Cell) -> float | None:
-    if isinstance(cell, Rank):
-        return cell.range[0] + cell.range[1] / 1000 if cell.range else None
     return cell.value if isinstance(cell, ScoreCell | Number) else None
 
 
@@ -57,52 +57,60 @@ def _bar_drawer(cells: list[Cell]) -> Callable[[Cell], str]:
     return draw
 
 
-def _shade(
-    table: ReportTable, shading: Shading | None, row: list[Cell], column: int, ranges: list[tuple[float, float]]
-) -> str:
-    if shading is None or (value := _value(row[column])) is None:
-        return ""
-    least, most = ranges[column] if shading == "columns" else (0, sum(_value(cell) or 0 for cell in row))
-    share = (value - least) / (most - least) if most > least else 0
-    return f' style="--heat:{1 - share if column in table.lower_is_better else share:.2f}"'
+def _shader(table: ReportTable, shading: Shading | None) -> Callable[[list[Cell], int], str]:
+    """On one scale for a whole table, the palest cell of any row or column is its weakest."""
+    values = [value for row in table.rows for cell in row if (value := _value(cell)) is not None] if shading else []
+    ends = min(values, default=0), max(values, default=0)
+
+    def shade(row: list[Cell], column: int) -> str:
+        if shading is None or (value := _value(row[column])) is None:
+            return ""
+        least, most = ends if shading == "table" else (0, sum(_value(cell) or 0 for cell in row))
+        share = (value - least) / (most - least) if most > least else 0
+        return f' style="--heat:{1 - share if column in table.lower_is_better else share:.2f}"'
+
+    return shade
 
 
-def grid(table: ReportTable, say: Voice, *, board: bool = False, shading: Shading | None = None) -> Markup:
-    """A board can be sorted, and the score that it ranks by has a bar for its interval."""
-    columns = range(len(table.columns))
-    numeric = [table.holds(column, ScoreCell, Number) for column in columns]
-    values = [[value for row in table.rows if (value := _value(row[column])) is not None] for column in columns]
-    ranges = [(min(own, default=0), max(own, default=0)) for own in values]
+def grid(
+    table: ReportTable, say: Voice, *, board: bool = False, shading: Shading | None = None, link: Link | None = None
+) -> Markup:
+    """On a board, the score that it ranks by has a bar for its interval."""
+    kind, shade = "board" if board else "heat" if shading else "plain", _shader(table, shading)
     bar = _bar_drawer([row[table.keys] for row in table.all_rows]) if board and table.holds(0, Rank) else None
-    heads = []
-    for column, heading in enumerate(table.headings):
-        falling = ' data-falling=""' if numeric[column] and column not in table.lower_is_better else ""
-        align = ' class="n"' * numeric[column]
-        heads.append(f'<th scope="col"{align}{falling}>{text(heading)}</th>')
-        heads.append('<td class="bar"></td>' if bar and column == table.keys else "")
+    classes = [
+        ' class="name"'
+        if column == table.keys - 1
+        else ' class="n"'
+        if table.holds(column, ScoreCell, Number)
+        else ' class="rank"' * table.holds(column, Rank)
+        for column in range(len(table.columns))
+    ]
+    headings = list(map(text, table.headings))
+    # A narrow screen stacks a plain table's cells, each under its own heading.
+    labels = [f' data-label="{heading}"' if kind == "plain" else "" for heading in headings]
 
-    def line(row: list[Cell]) -> str:
+    def linked(content: str, row: int | None, column: int) -> str:
+        address = link(row, column) if link and (row is None or row < len(table.rows)) else None
+        return f'<a href="{escape(address)}">{content}</a>' if address else content
+
+    def line(at: int, row: list[Cell]) -> str:
         cells = []
         for column, cell in enumerate(row):
-            tag = "th" if column == table.keys - 1 else "td"
-            attributes = (
-                ' scope="row"'
-                if tag == "th"
-                else ' class="n"'
-                if numeric[column]
-                else ' class="rank"'
-                if isinstance(cell, Rank)
-                else ""
-            )
-            if board and (value := _value(cell)) is not None:
-                attributes += f' data-value="{value:.10g}"'
-            cells.append(f"<{tag}{attributes}{_shade(table, shading, row, column, ranges)}>{_content(cell)}</{tag}>")
+            tag, scope = ("th", ' scope="row"') if column == table.keys - 1 else ("td", "")
+            attributes = f"{scope}{classes[column]}{labels[column]}{shade(row, column)}"
+            cells.append(f"<{tag}{attributes}>{linked(_content(cell), at, column)}</{tag}>")
             cells.append(bar(cell) if bar and column == table.keys else "")
         return f"<tr>{''.join(cells)}</tr>"
 
-    body = f"<thead><tr>{''.join(heads)}</tr></thead><tbody>{''.join(map(line, table.rows))}</tbody>"
-    body += f"<tfoot>{''.join(map(line, table.footer))}</tfoot>" if table.footer else ""
-    kind = "board" if board else "heat" if shading else "plain"
+    heads = "".join(
+        f'<th scope="col"{classes[column]}>{linked(heading, None, column)}</th>'
+        + '<td class="bar"></td>' * bool(bar and column == table.keys)
+        for column, heading in enumerate(headings)
+    )
+    lines = list(starmap(line, enumerate(table.all_rows)))
+    body = f"<thead><tr>{heads}</tr></thead><tbody>{''.join(lines[: len(table.rows)])}</tbody>"
+    body += f"<tfoot>{''.join(lines[len(table.rows) :])}</tfoot>" if table.footer else ""
     label = text(table.title or say("leaderboards"))
     return Markup(
         f'<div class="scroll" tabindex="0" role="group" aria-label="{label}"><table class="{kind}">{body}</table></div>'

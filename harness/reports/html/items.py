@@ -1,111 +1,139 @@
-"""The items that the example browser holds, within a budget of bytes."""
+"""The items that the page holds: all of them, unless they outgrow a budget far above a usual run."""
 
+import json
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from harness.core.arrays import Array, number
+from harness.core.arrays import Array
 from harness.core.display import digits_for, shorten, visible
 from harness.core.ratings import COMMENT
-from harness.reports.boards import model_order
 from harness.reports.voice import Voice
-from harness.results.item_table import TaskItems
+from harness.results.item_table import ANSWER, CONTEXT, MISHAPS, TRUTH, TaskItems
 from harness.results.records import TaskResult
 from harness.results.stored import Stored
 
-_BUDGET_BYTES = 2_800_000
-_MOST_ITEMS = 1000
-_LONGEST_TEXT = 1500
-_MOST_REFERENCES = 4
-_BYTES_FOR_A_SCORE = 8
+_TASK_BUDGET, _RUN_BUDGET = 30_000_000, 120_000_000  # characters. A language pair of WMT24 has 7 million
+_LONGEST_TEXT = 100_000
+_FOR_A_CELL = 8  # characters that a score takes, or a text's quotes
+_FURTHER_DIGITS = 5  # so that items stand in the order of their exact scores
+_Texts = Sequence[Sequence[str | None]]
 
 
-def browser_data(results: Stored, say: Voice) -> list[dict[str, Any]]:
-    tasks = {
-        name: items for name in results.result.tasks if (items := results.items.get(name)) and items.outputs is not None
-    }
-    return [
-        _task_data(name, results.result.tasks[name], items, _BUDGET_BYTES // len(tasks), results.result.seed, say)
-        for name, items in tasks.items()
-    ]
+def items_data(results: Stored, say: Voice) -> dict[str, dict[str, Any]]:
+    """By task. The smallest go first, and leave what they do not need to the rest."""
+    sizes = {name: _sizes(items) for name, items in results.items.items()}
+    data, left = {}, _RUN_BUDGET
+    for done, name in enumerate(sorted(sizes, key=lambda name: sizes[name].sum())):
+        task, items = results.result.tasks[name], results.items[name]
+        held = _within(min(_TASK_BUDGET, left // (len(sizes) - done)), sizes[name], task, items, results.result.seed)
+        data[name], left = _task_data(task, items, held, say), left - int(sizes[name][held].sum())
+    return data
 
 
-def _text(text: str | None) -> str:
-    return visible(shorten(text or "", _LONGEST_TEXT).replace("\r\n", "\n"))
+def _texts_by_answer(items: TaskItems) -> list[_Texts]:
+    return [*filter(None, [items.outputs]), *items.further_texts.values()]
 
 
-def _size(text: str) -> int:
-    """In the page, where JSON spells the characters of markup as six."""
-    return len(text.encode()) + 5 * sum(map(text.count, "<>&'")) + sum(map(text.count, '\\"\n')) + 3
+def _sizes(items: TaskItems) -> Array:
+    columns = (items.ids, items.inputs, map("".join, items.references), *chain(*_texts_by_answer(items)))
+    sizes = np.full(len(items.ids), _FOR_A_CELL * len(items.models) * len(items.numbers))
+    for column in columns:
+        sizes += np.fromiter([len(text or "") for text in column], int).clip(max=_LONGEST_TEXT) + _FOR_A_CELL
+    return sizes
 
 
-def _priority(scores: Array | None, count: int, seed: int) -> list[int]:
-    """In turn: an item on which the models differ most, and one at random."""
-    at_random = np.random.default_rng(seed).permutation(count)[:_MOST_ITEMS]
-    spread = np.zeros(count) if scores is None else np.nan_to_num(np.fmax.reduce(scores) - np.fmin.reduce(scores))
-    by_spread = np.argsort(-spread, kind="stable")[:_MOST_ITEMS]
-    return list(dict.fromkeys(np.column_stack([by_spread, at_random]).ravel().tolist()))[:_MOST_ITEMS]
+def _within(budget: int, sizes: Array, task: TaskResult, items: TaskItems, seed: int) -> list[int]:
+    """In turn: one of some model's worst, one on which the models differ most, and one at random."""
+    if sizes.sum() <= budget:
+        return list(range(len(sizes)))
+    orders = [np.random.default_rng(seed).permutation(len(sizes))]
+    if metric := next((each for each in task.ranked_metrics if each in items.scores), None):
+        merit = task.metrics[metric].sign * items.scores[metric]
+        worst = np.argsort(merit, axis=1, kind="stable").T.ravel()[: len(sizes)]
+        orders[:0] = worst, np.argsort(np.fmin.reduce(merit) - np.fmax.reduce(merit), kind="stable")
+    wanted = list(dict.fromkeys(np.column_stack(orders).ravel().tolist()))
+    return sorted(wanted[: max(1, int(np.searchsorted(np.cumsum(sizes[wanted]), budget, "right")))])
 
 
-def _task_data(name: str, task: TaskResult, items: TaskItems, budget: int, seed: int, say: Voice) -> dict[str, Any]:
-    models = [items.models.index(model) for model in model_order(task)]
-    metrics = [metric for metric in task.ranked_metrics if metric in items.scores]
-    first_with_name = {task.metrics[metric].item_score or metric: metric for metric in reversed(metrics)}
-    metrics = [metric for metric in metrics if metric in first_with_name.values()]
-    digits = [digits_for([float(np.nan_to_num(np.abs(items.scores[metric])).max())]) for metric in metrics]
-    rows: dict[int, dict[str, Any]] = {}
-    cut = False
-    for item in _priority(items.scores[metrics[0]] if metrics else None, len(items.ids), seed):
-        answers = [items.shown_output(model, item) for model in models]
-        reasons = {
-            say("comment") if judge == COMMENT else judge: [_text(own[model][item]) for model in models]
-            for judge, own in items.reasons.items()
+def _task_data(task: TaskResult, items: TaskItems, held: list[int], say: Voice) -> dict[str, Any]:
+    longest = 0
+
+    def shown(texts: Iterable[str | None]) -> list[str | None]:
+        nonlocal longest
+        own = [text and visible(text.replace("\r\n", "\n")) for text in texts]
+        if (length := max(map(len, filter(None, own)), default=0)) <= _LONGEST_TEXT:
+            return own
+        longest = length
+        return [text and shorten(text, _LONGEST_TEXT) for text in own]
+
+    def by_item(texts: Sequence[str | None]) -> list[str | None]:
+        return shown(map(texts.__getitem__, held))
+
+    def by_answer(texts: _Texts | None) -> list[tuple[str | None, ...]] | None:
+        """[item][model], since an item's answers are alike, and compress well side by side."""
+        return list(zip(*map(by_item, texts), strict=True)) if texts else None
+
+    def scores(values: Array, metric: str) -> dict[str, Any]:
+        digits, about = digits_for([float(np.nan_to_num(np.abs(values)).max())]), task.metrics[metric]
+        label, rounded = (
+            visible(say.metric(about.item_score or metric)),
+            values[:, held].round(digits + _FURTHER_DIGITS),
+        )
+        return {
+            "metric": visible(metric),
+            "label": label,
+            "sign": about.sign,
+            "digits": digits,
+            "values": rounded.tolist(),
         }
-        references = list(items.references[item][:_MOST_REFERENCES])
-        row: dict[str, Any] = {
-            "id": _text(items.ids[item]),
-            "input": _text(items.inputs[item]),
-            "references": list(map(_text, references)),
-            "slices": [_text(values[item]) or say("blank") for values in items.slices.values()],
-            "outputs": list(map(_text, answers)),
-            "reasons": reasons,
-        }
-        texts = [
-            row["id"],
-            row["input"],
-            *row["references"],
-            *row["slices"],
-            *row["outputs"],
-            *(each for own in reasons.values() for each in own),
-        ]
-        budget -= _size('","'.join(texts)) + _BYTES_FOR_A_SCORE * len(models) * len(metrics) + 100
-        if budget < 0 and rows:
-            break
-        cut |= any(len(text or "") > _LONGEST_TEXT for text in (items.inputs[item], *references, *answers))
-        rows[item] = row | {
-            "scores": [
-                list(map(number, items.scores[metric][models, item].round(places).tolist()))
-                for metric, places in zip(metrics, digits, strict=True)
-            ]
-        }
-    total = len(items.ids)
-    about = [
-        say("examples_all", total=total) if len(rows) == total else say("examples_some", shown=len(rows), total=total)
-    ]
-    return {
-        "name": _text(name),
+
+    data: dict[str, Any] = {
         "language": task.language,
-        "about": " ".join([*about, *[say("examples_cut", most=_LONGEST_TEXT)] * cut, say("examples_key")]),
-        "models": [_text(items.models[model]) for model in models],
-        "metrics": [
-            {
-                "name": _text(say.metric(task.metrics[metric].item_score or metric)),
-                "sign": task.metrics[metric].sign,
-                "digits": places,
-            }
-            for metric, places in zip(metrics, digits, strict=True)
+        "models": list(map(visible, items.models)),
+        "ids": by_item(items.ids),
+        "inputs": by_item(items.inputs),
+        "references": [shown(items.references[item]) for item in held],
+        "truths": by_item(items.readings[TRUTH][0]) if TRUTH in items.readings else None,
+        "answers": by_answer(items.readings.get(ANSWER)),
+        "reads": "numbers"
+        if task.scatter
+        else "labels"
+        if task.label_analysis and task.label_analysis.confusion
+        else None,
+        "slices": [
+            {"column": visible(column), "values": [each or say("blank") for each in by_item(values)]}
+            for column, values in items.slices.items()
         ],
-        "slices": list(map(_text, items.slices)),
-        "quoting": [name for name in items.reasons if name != COMMENT and task.metrics[name].quotes_faults],
-        "items": [rows[item] for item in sorted(rows)],
+        "outputs": by_answer(items.outputs),
+        "raws": by_answer(items.raw),
+        "samples": [[_samples(own[item]) for own in items.samples] for item in held] if items.samples else None,
+        "contexts": by_answer(items.readings.get(CONTEXT)),
+        "flags": by_answer(items.readings.get(MISHAPS)),
+        "probabilities": None if items.probability is None else items.probability[:, held].tolist(),
+        "scores": [scores(items.scores[metric], metric) for metric in task.ranked_metrics if metric in items.scores],
+        "reasons": [_reasons(task, name, say) | {"texts": by_answer(own)} for name, own in items.reasons.items()],
     }
+    total = len(items.ids)
+    about = say("items_all", total=total) if len(held) == total else say("items_some", shown=len(held), total=total)
+    return data | {"about": say.joined([about, say("items_cut", most=_LONGEST_TEXT) if longest else ""])}
+
+
+def _samples(stored: str | None) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": visible(each["sample"]),
+            "output": visible(shorten(each["output"], _LONGEST_TEXT)),
+            "scores": {visible(metric): score for metric, score in each["scores"].items()},
+        }
+        for each in json.loads(stored or "[]")
+    ]
+
+
+def _reasons(task: TaskResult, name: str, say: Voice) -> dict[str, Any]:
+    if name == COMMENT and name not in task.metrics:
+        return {"label": say("comments"), "quotes": False}
+    quotes = task.metrics[name].quotes_faults
+    return {"label": say("unsupported") if quotes else visible(say("reason_of", metric=name)), "quotes": quotes}

@@ -8,9 +8,9 @@ from harness.results.stored import Stored
 
 def notebook_html(results: Stored) -> str:
     say, parts = Voice(), []
-    for section in brief(results, say):
+    for section in brief(results, say, details_too=True):
         parts.append(f"<h3>{text(section.title)} <small>{text(section.subtitle)}</small></h3>")
-        parts += [f"<p>{text(sentence)}</p>" for sentence in section.sentences]
+        parts += [f"<p>{text(sentence)}</p>" for sentence in section.prose]
         parts += [
             f"<h4>{text(table.title)}</h4>{grid(table, say)}<p><small>{text(table.caption)}</small></p>"
             for table in section.tables
