@@ -1,6 +1,9 @@
+import base64
 import json
 import random
+import re
 import sys
+import zlib
 from pathlib import Path
 from textwrap import dedent
 
@@ -126,3 +129,9 @@ HOSTILE = [
     "<r>&</r>",
     "日本語モデル\u202e",
 ]
+
+
+def unpacked(page):
+    """A report with what it holds compressed spelt out."""
+    parts = re.findall(rb'<script type="text/plain">(.*?)</script>', page)
+    return page + b"".join(zlib.decompress(base64.b64decode(part)) for part in parts)

@@ -11,7 +11,7 @@ from harness.results.records import RunResult
 # The findings of a task that give the grounds for its own decision.
 _GROUNDS = (
     "leader_", "single_model", "untested", "too_many_models", "same_scores", "smallest_gap", "items_", "margin_",
-    "recommend_best", "recommend_cheaper",
+    "recommend_",
 )  # fmt: skip
 
 
@@ -32,18 +32,22 @@ def decide_run(run: RunResult) -> Decision:
     recommended = task and task.cost_analysis and task.cost_analysis.recommended
     close = [model for model in others if contest.scores[model].top]
     chosen, ship = recommended or leader, None
+    in_question = [chosen] if recommended else [leader, *close]
     reasons = [Remark(each) for each in (task.findings if task else ()) if each.key.startswith(_GROUNDS)]
     reasons += [] if task else _overall_grounds(contest, leader, close)
     paying = [
-        each for name, own in run.tasks.items() for each in payback(name, own) if each.note.args["model"] == chosen
+        each for name, own in run.tasks.items() for each in payback(name, own) if each.note.args["model"] in in_question
     ]
     if lacking := held_back(contest, leader):
         verdict, reasons = note("decide_missing", models=lacking), [Remark(note("lead_so_far", best=leader))]
     elif not others or not contest.scores[leader].rank:
         verdict = note("decide_untested") if others else note("decide_alone", model=leader)
+    elif any(each.note.key == "leader_untestable" for each in reasons):
+        verdict = note("decide_too_few")
     elif close and not recommended:
-        verdict = note("decide_close", models=[leader, *close])
-        reasons += map(Remark, _meanwhile(run.baseline, contest, [leader, *close]))
+        verdict = note("decide_close", models=in_question)
+        reasons += [Remark(note("more_items_halve")) for each in reasons if each.note.key == "smallest_gap"]
+        reasons += map(Remark, _meanwhile(run.baseline, contest, in_question))
     elif any(unmet_requirements(run, chosen, "fail")):
         verdict = note("decide_unmet", model=chosen)
     elif any(each.note.key == "does_not_pay" for each in paying):

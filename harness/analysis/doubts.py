@@ -15,7 +15,7 @@ _MISHAPS = ("cut_off", "empty", "unparsed", "not_extracted", "unjudged", "preamb
 _EXPENSES = ("money", "seconds")
 # The findings and notices of a task that bear on its leader.
 _WEIGHTY = (
-    "raters_disagree", "recommend_undecided", "recommend_unknown_cost", "correction_", "missing_skipped", "shifted",
+    "raters_disagree", "correction_", "missing_skipped", "shifted",
     "too_little_data", "few_groups", "imbalanced_accuracy", "short_for_bleu", "other_inputs",
 )  # fmt: skip
 _WEIGHTY_FOR_THE_PRIMARY = (
@@ -93,7 +93,9 @@ def doubts_about(run: RunResult, contest: Contest, chosen: str | None) -> list[R
         doubts.append(Remark(note("counts_partly", count=len(contest.tasks), total=len(run.tasks), tasks=left_out)))
     if absent := [model for model in run.models if model not in contest.scores]:
         doubts.append(Remark(note("not_in_contest", models=absent)))
-    doubts += [Remark(each) for each in run.findings if each.key == "no_business_gain" and each.args["model"] == chosen]
+    doubts += [
+        Remark(each) for each in run.findings if each.key == "no_business_gain" and each.args.get("model") == chosen
+    ]
     said = {each.note.text for each in doubts}
     for name, task in contest.tasks.items():
         for each in (*task.findings, *task.notices):

@@ -51,7 +51,7 @@ def positive_probability(items: Items) -> Array | None:
 def _spelt(items: Items, values: Array, texts: list[str]) -> list[str | None]:
     if items.labels:
         labels = np.array([*items.labels, UNPARSED], object)[values.astype(int)]
-        return np.where(labels == np.array(texts, object), None, labels).tolist()
+        return [None if label == text else label for label, text in zip(labels.tolist(), texts, strict=True)]
     return [
         None if _is_plainly(text, value) else repr(value) for text, value in zip(texts, values.tolist(), strict=True)
     ]

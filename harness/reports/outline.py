@@ -57,11 +57,11 @@ def brief(results: Stored, say: Voice, *, details_too: bool = False) -> list[Sec
             section.tables += boards.slice_tables(task, say, most=6)
             if any(about.rated_twice for about in task.agreement.values()):
                 section.tables.append(details.agreement_table(task, say))
-            if task.language:  # where tokenizers and models decide the number
-                section.small_print = [text for text in details.signatures(task).values() if "|" in text]
-                section.small_print += details.text_changes(task, say)
         else:
             section.sentences = list(filter(None, [task.description]))
+        if task.language and (details_too or not several):  # where tokenizers and models decide the number
+            section.small_print = [text for text in details.signatures(task).values() if "|" in text]
+            section.small_print += details.text_changes(task, say)
         if task.verified is not None:
             section.tables.append(details.verification_table(task.verified, say))
     overall = overall_section(results, say)

@@ -1,5 +1,6 @@
 """A report's language."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -42,10 +43,11 @@ class Voice:
         }
         if "mishap" in stored.args:
             named["mishap"] = [self.count(stored.args["mishap"])]
+        sentences = [wording(replace(stored, args=stored.args | named), self.language)]
         if stored.key in ("tracking_clear", "tracking_only", "tracking_close"):
-            strength = self("agreement_is", strength=self.strength_of_tau(float(stored.args["tau"])))
-            return self.joined([wording(replace(stored, args=stored.args | named), self.language), strength])
-        return wording(replace(stored, args=stored.args | named), self.language)
+            with suppress(KeyError, TypeError, ValueError):  # its arguments come from a file
+                sentences.append(self("agreement_is", strength=self.strength_of_tau(float(stored.args["tau"]))))
+        return self.joined(sentences)
 
     def remark(self, remark: Remark, names_task: bool) -> str:
         sentence = self.note(remark.note)

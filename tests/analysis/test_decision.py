@@ -94,7 +94,10 @@ def test_the_overall_leader_s_weak_spots_and_the_tasks_that_do_not_count_are_nam
     decision = run_of(tasks).decision
     doubts = said(decision.doubts)
     assert decision.ship == "a" and "Over 3 tasks, a is ahead of b by 0.1" in said(decision.reasons)["overall_lead"]
-    assert "last at translation, where b " in doubts["last_at"] and "extra, where b " in doubts["beaten_at"]
+    assert (
+        "last at translation, with a real gap to b." in doubts["last_at"]
+        and "extra, with a real gap to b." in doubts["beaten_at"]
+    )
     assert "Only 3 of the 4 tasks" in doubts["counts_partly"] and doubts["not_in_contest"].endswith(": d.")
 
 
@@ -149,6 +152,10 @@ def test_a_trial_says_whether_the_model_pays(gain, key, verdict):
 def test_no_decision_without_a_test(options, models, key):
     decision = classified({model: answers(0.9, model) for model in models}, **options).decision
     assert (decision.verdict.key, decision.ship) == (key, None)
+
+
+def test_too_few_items_are_not_called_a_close_race():
+    assert column_results({"a": [9, 8, 9], "b": [1, 2, 1]}).decision.verdict.key == "decide_too_few"
 
 
 def test_no_sentence_calls_a_change_for_the_worse_a_fall():

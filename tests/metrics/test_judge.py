@@ -6,7 +6,7 @@ import pytest
 
 import harness
 from harness.text.verdicts import read_verdict
-from tests.helpers import error_of, keys, records, value, write
+from tests.helpers import error_of, keys, records, unpacked, value, write
 from tests.stand_in import completion
 
 
@@ -39,7 +39,7 @@ def test_it_grades_once_and_keeps_its_reasons(server):
         and "rubric:helpfulness" in task["metrics"]["judge"]["signature"]
     )
     assert harness.load("out").items["task"].reasons["judge"][0][0] == "Counted <b>words</b>."
-    assert "Counted \\u003cb" in Path("out/report.html").read_text()
+    assert b"Counted <b>" in unpacked(Path("out/report.html").read_bytes())
     assert harness.run(path).tasks["task"]["scores"] == task["scores"] and len(server.requests) == 36
     harness.run(write("run.yaml", config(server, "Is it polite enough")))
     assert len(server.requests) == 72

@@ -13,7 +13,7 @@ from rich.cells import cell_len
 import harness
 from harness.core.display import visible
 from harness.core.messages import catalogue
-from tests.helpers import HOSTILE, ROOT, write
+from tests.helpers import HOSTILE, ROOT, unpacked, write
 
 SHOWN = list(map(visible, HOSTILE))
 
@@ -64,7 +64,7 @@ def test_csv_opens_in_excel_and_runs_nothing(hostile, demo):
 
 def test_xlsx_has_a_sheet_for_each_task_and_real_numbers(demo):
     book = openpyxl.load_workbook(io.BytesIO(demo.report("xlsx")))
-    assert book.sheetnames == ["Overall", *demo.tasks, "How it was measured"]
+    assert book.sheetnames == ["Decision", "Overall", *demo.tasks, "How it was measured"]
     row = next(row for row in book["en-de"].iter_rows(values_only=True) if row[2] == "flan-t5-base")
     entry = demo.tasks["en-de"]["scores"]["flan-t5-base"]["bleu"]
     assert [*row[:2], *row[3:6]] == pytest.approx([*entry["rank"], entry["value"], entry["low"], entry["high"]])
@@ -105,14 +105,8 @@ def test_no_examples_leaves_out_every_text(format):
     results = harness.score(
         ["secret-output", "yes"], ["no", "yes"], inputs=["secret-input", "x"], type="classification"
     )
-    assert b"secret" not in results.report(format, examples=False)
-    assert b"secret-input" in results.report() and b"secret-output" in results.report("markdown")
-
-
-def test_the_page_stays_small_and_says_what_it_left_out(wide):
-    page = wide.report()
-    assert len(page) < 5_000_000
-    assert re.search(rb"\d+ of 1,000 items: half are those", page)
+    assert b"secret" not in unpacked(results.report(format, examples=False))
+    assert b"secret-input" in unpacked(results.report()) and b"secret-output" in results.report("markdown")
 
 
 def test_a_data_frame_and_a_notebook_table(demo, hostile):
@@ -131,7 +125,9 @@ def test_japanese_uses_the_field_s_terms(demo):
 
 
 def test_every_message_is_used_and_has_both_languages():
-    source = "".join(path.read_text("utf-8") for path in (ROOT / "harness").rglob("*") if path.suffix in (".py", ".j2"))
+    source = "".join(
+        path.read_text("utf-8") for path in (ROOT / "harness").rglob("*") if path.suffix in (".py", ".j2", ".js")
+    )
     built = (
         "metric_",
         "count_",
@@ -149,7 +145,13 @@ def test_every_message_is_used_and_has_both_languages():
         "spoilt_",
         "history_other_",
         "correction_",
-        "leader_on_other_items",  # this and the next are in results of format 1
+        "requirement_",
+        "more_",
+        "section_",
+        "marks_",
+        "missing_out",
+        "leader_on_other_items",  # this and the next two are in results of format 1
+        "missing_as_empty",
         "items_to_settle",
     )
     for key, wordings in catalogue().items():

@@ -11,7 +11,7 @@ import pytest
 import harness
 from harness.reports.html import charts, items
 from harness.reports.voice import Voice
-from tests.helpers import column_results, records, sentences, worsened, write
+from tests.helpers import column_results, records, sentences, unpacked, worsened, write
 
 
 def held_items(page):
@@ -43,7 +43,8 @@ def test_the_frontier_s_labels_neither_collide_nor_are_cut():
 
 
 def test_a_usual_run_is_held_whole(wide):
-    data = held_items(wide.report())
+    data = held_items(page := wide.report())
+    assert len(page) < 5_000_000
     assert len(data["ids"]) == 1000 and data["about"] == "This page holds all 1,000 items."
 
 
@@ -60,9 +61,8 @@ def test_past_the_budget_each_model_s_worst_is_held_and_the_page_says_what_it_la
 
 def test_without_examples_the_page_holds_no_text_packed_or_plain():
     outputs = {name: [{"output": "secret-output", "context": "secret-passage"}] * 9 for name in "ab"}
-    page = harness.score(outputs, ["secret-reference"] * 9, type="qa", language="en").report(examples=False).decode()
-    packed = [zlib.decompress(base64.b64decode(each)).decode() for each in re.findall('"text/plain">(.*?)<', page)]
-    assert packed and "secret-" not in page + "".join(packed) and 'id="at=items"' not in page
+    page = unpacked(harness.score(outputs, ["secret-reference"] * 9, type="qa", language="en").report(examples=False))
+    assert b'"pairs":[[' in page and b"secret-" not in page and b'id="at=items"' not in page
 
 
 def test_slices_name_the_models_that_they_lack_and_share_one_scale():

@@ -52,7 +52,7 @@ def labels(tmp_path_factory):
 
     def answer(label):
         said = chance.choice([label, label, f"{label.upper()}.", *LABELS, "I cannot say"])
-        return {"output": said, "probability": 0.999 + (0.4 * (label == "urgent") + 0.6 * chance.random()) / 1000}
+        return {"output": said, "probability": 0.4995 + (0.4 * (label == "urgent") + 0.6 * chance.random()) / 1000}
 
     outputs = {model: list(map(answer, truth)) for model in MODELS}
     results = harness.score(
@@ -165,10 +165,7 @@ def test_reload_and_back_keep_the_controls_and_the_list_together(show, texts):
     assert state() == states[-1]
     expect(section(page, "items").locator("h2")).to_be_in_viewport()
     for earlier in states[-2::-1]:
-        address = page.url
-        page.evaluate("history.back()")
-        page.wait_for_url(lambda url, address=address: url != address)
-        expect(page.locator("article > h3 > bdi")).to_have_text(earlier[1])
+        page.evaluate("new Promise(done => { addEventListener('popstate', () => done()); history.back(); })")
         assert state() == earlier
 
 

@@ -30,7 +30,7 @@ from harness.results.folder import REPORT_MARK
 from harness.results.stored import Stored
 
 ASSETS = Path(__file__).with_name("assets")
-_BOARD_COLUMNS = 8
+_BOARD_COLUMNS, _OVERALL_COLUMNS = 8, 12
 _MODULE_LINES = re.compile(r"^(?:import [^;]*;\n|export )", re.MULTILINE)
 _SCRIPT_WORDS = (
     "all", "answered", "beaten_by", "beats_key", "beats_others", "context", "count_cut_off", "count_empty",
@@ -86,7 +86,13 @@ def render(results: Stored, say: Voice) -> bytes:
             settled=decision.ship is not None,
             reasons=[say.remark(each, several) for each in decision.reasons],
             doubts=[say.remark(each, several) for each in decision.doubts],
-            overall=board and (_boards(board, {}, lambda model: None, say), board.caption),
+            overall=board
+            and (
+                _boards(
+                    board, {name: view(name, "board") for name in run.tasks}, lambda model: None, say, _OVERALL_COLUMNS
+                ),
+                board.caption,
+            ),
             notices=overall[0].notices if overall else [],
             tasks=tasks,
             versions=details.versions_table(results, say),
@@ -163,7 +169,12 @@ def _metric_parts(results: Stored, name: str, metric: str, say: Voice, *, linked
     tables = boards.slice_tables(task, say, outline.MOST_SLICES, metric)
     return {
         "scale": say.joined(
-            [say("runs_between", low=f"{low:g}", high=f"{high:g}") if None not in about.limits else "", direction]
+            [
+                say("runs_between", metric=say.metric(metric), low=f"{low:g}", high=f"{high:g}")
+                if None not in about.limits
+                else "",
+                direction,
+            ]
         ),
         "board": _boards(board, ranking, lambda model: view(name, "pairs", a=model) if task.comparisons else None, say),
         "key": board.caption,
@@ -174,7 +185,11 @@ def _metric_parts(results: Stored, name: str, metric: str, say: Voice, *, linked
 
 
 def _boards(
-    board: ReportTable, of_heading: dict[str, str], of_model: Callable[[str], str | None], say: Voice
+    board: ReportTable,
+    of_heading: dict[str, str],
+    of_model: Callable[[str], str | None],
+    say: Voice,
+    most: int = _BOARD_COLUMNS,
 ) -> Markup:
     """In as many parts as its columns need."""
 
@@ -183,7 +198,7 @@ def _boards(
             return of_heading.get(part.columns[column]) if column >= part.keys else None
         return of_model(cell.name) if isinstance(cell := part.rows[row][column], ModelCell) else None
 
-    parts = board.split(lambda column: 1, _BOARD_COLUMNS)
+    parts = board.split(lambda column: 1, most)
     return Markup().join(grid(part, say, board=True, link=partial(link, part)) for part in parts)
 
 

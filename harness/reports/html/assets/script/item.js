@@ -44,15 +44,17 @@ function scoreLine(items, value) {
 /** @param {Items} items @param {number} item @param {number} model @param {Span[]} marks @param {boolean} ownContext */
 function answerOf(items, item, model, marks, ownContext) {
   const output = items.outputs?.[item][model] ?? "";
-  const quotes = items.reasons.flatMap(({ quotes, texts }) => (quotes ? (texts[item][model] ?? "").split("\n") : []));
+  const quotes = items.reasons
+    .flatMap(({ quotes, texts }) => (quotes ? (texts[item][model] ?? "").split("\n") : []))
+    .map((quote) => (items.samples ? quote.replace(/^\[.*?\] /, "") : quote));
   const tags = flagsOf(items, item, model).map((flag) =>
     element("span", [say(`count_${flag}`)], { class: "tag warning" }),
   );
-  const samples = (items.samples?.[item][model] ?? []).flatMap(({ name, output, scores }) => {
-    const own = quotes.filter((quote) => quote).map((quote) => quote.replace(`[${name}] `, ""));
+  const given = items.samples?.[item][model] ?? [];
+  const samples = (given.length > 1 ? given : []).flatMap(({ name, output, scores }) => {
     return [
       element("h5", [`${say("sample")} ${name} · ${scoreLine(items, ({ metric }) => scores[metric] ?? null)}`]),
-      passage(output, marked(output, [], quoted(output, own))),
+      passage(output, marked(output, [], quoted(output, quotes))),
     ];
   });
   const main = passage(output, marked(output, marks, quoted(output, quotes)));

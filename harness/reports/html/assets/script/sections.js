@@ -15,6 +15,7 @@ export function showSections(view) {
     link.hidden = Boolean(section?.querySelector("[data-task]") && !section.querySelector("[data-task].on"));
     section?.classList.toggle("idle", link.hidden);
   }
+  for (const name of all("[data-name=task]")) name.textContent = view.task;
   const { models, metrics } = taskOf(view);
   setChoice(
     "task",
