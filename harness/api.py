@@ -29,7 +29,7 @@ from harness.workflows.run import Options, run_plan
 if TYPE_CHECKING:
     import pandas
 
-    from harness.analysis.decision import Decision
+    from harness.analysis.decision.choice import Decision
     from harness.reports.gate import Gate
 
 AnyPath = str | PathLike[str]
@@ -66,7 +66,7 @@ class Results(Stored):
     @property
     def decision(self) -> "Decision":
         """Its `ship` is the model to ship or keep, or None. `verdict.text` says so in a sentence."""
-        from harness.analysis.decision import decide_run
+        from harness.analysis.decision.choice import decide_run
 
         return decide_run(self.result)
 

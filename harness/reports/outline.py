@@ -1,7 +1,6 @@
 """Which tables and sentences a report holds, in order."""
 
-from harness.analysis.decision import decide_run
-from harness.analysis.doubts import remarks_on_task
+from harness.analysis.decision.choice import decide_run, remarks_on_task
 from harness.core.messages import Note
 from harness.reports import boards, details
 from harness.reports.tables import Section

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from harness.analysis.doubts import Remark
+from harness.analysis.decision.contest import Remark
 from harness.config.fields import as_list
 from harness.core.messages import Note, catalogue, say, wording
 from harness.core.ratings import JUDGED

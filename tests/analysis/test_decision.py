@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -101,11 +102,83 @@ def test_the_overall_leader_s_weak_spots_and_the_tasks_that_do_not_count_are_nam
     assert "Only 3 of the 4 tasks" in doubts["counts_partly"] and doubts["not_in_contest"].endswith(": d.")
 
 
-def test_a_broken_requirement_stops_the_leader():
-    decision = classified({"a": answers(0.9), "b": answers(0.6, 1)}, gate={"require": {"accuracy": ">= 0.99"}}).decision
-    assert (decision.verdict.key, decision.ship) == ("decide_unmet", None) and "requirement_fail" in said(
-        decision.doubts
+@pytest.mark.parametrize(
+    ("waits", "sentence"),
+    [
+        ((9, 1, 1), "Ship good."),
+        ((9, 9, 1), "Keep old."),
+        ((9, 9, 9), "Ship none of them yet: no model meets the requirements."),
+    ],
+)
+def test_a_broken_requirement_rules_a_model_out_and_the_best_of_the_rest_is_chosen(waits, sentence):
+    shares = {"best": 0.95, "good": 0.8, "old": 0.6}
+    outputs = {
+        name: answers(share, name, latency=wait) for (name, share), wait in zip(shares.items(), waits, strict=True)
+    }
+    decision = classified(outputs, baseline="old", gate={"require": {"latency_p50": "<= 2"}}).decision
+    assert decision.verdict.text == sentence and decision.reasons[0].note.text.startswith("best is ruled out")
+    assert "leader_clear" not in said(decision.reasons)
+
+
+@pytest.mark.parametrize(
+    ("big_cost", "require", "ship"), [(0.005, {}, "mid"), (None, {}, "big"), (0.005, {"accuracy": ">= 0.83"}, "big")]
+)
+def test_a_cheaper_model_within_the_margin_is_chosen_if_it_is_known_to_be_cheaper_and_allowed(big_cost, require, ship):
+    outputs = {"big": answers(0.85, cost=big_cost), "mid": answers(0.8, cost=0.001)}
+    facts = {"mid": {"development_cost": 500}}
+    decision = classified(outputs, baseline="big", models=facts, gate={"margin": "15%", "require": require}).decision
+    assert decision.ship == ship and ("saving" in said(decision.reasons)) == (ship == "mid")
+    assert ({"worse_than_baseline", "development_unweighed"} <= said(decision.doubts).keys()) == (ship == "mid")
+
+
+def test_a_baseline_of_unknown_cost_is_not_given_up_to_save_money():
+    outputs = {"big": answers(0.85, cost=0.005), "old": answers(0.85), "mid": answers(0.8, cost=0.001)}
+    assert classified(outputs, baseline="old", gate={"margin": "15%"}).decision.ship is None
+
+
+def test_a_model_cannot_win_by_leaving_out_what_it_would_get_wrong():
+    picky = [
+        row if row["output"] == truth else {"output": None} for row, truth in zip(answers(0.7, 1), TRUTH, strict=True)
+    ]
+    decision = classified({"old": answers(0.75), "picky": picky}, missing="skip").decision
+    assert (
+        decision.verdict.args == {"models": ["picky"]} and "picky has no score" in said(decision.doubts)["lacks_scores"]
     )
+    blanks = column_results({"old": [0.5, 0.0] * 50, "picky": [0.6, None] * 50}, column={"range": [0, 1]}).decision
+    assert blanks.verdict.key == "decide_missing"
+
+
+def test_missing_outputs_weigh_by_their_task_s_share_of_the_overall_board():
+    def verdict(weight):
+        run_of({"one": ({"a": 0.9, "b": 0.7}, 1), "two": ({"a": 0.9, "b": 0.7}, weight)})
+        write("two/out/b.jsonl", [{"output": None}] * 200 + answers(0.7)[200:])
+        config = Path("run.yaml").read_text().replace("type:", "missing: empty, type:")
+        return harness.run(write("run.yaml", config)).decision.verdict.key
+
+    assert (verdict(0.1), verdict(10)) == ("decide_ship", "decide_missing")
+
+
+def test_harm_in_a_trial_or_against_a_baseline_outside_the_running_stops_the_leader():
+    rows = (
+        f"{model}{at},{model},{int(at % often == 0)}" for model, often in (("old", 3), ("new", 9)) for at in range(300)
+    )
+    write("trial.csv", ["id,model,converted", *rows])
+    trial = "- {name: trial, type: outcomes, outcomes: trial.csv}\nbaseline: old"
+    decision = run_of({"quality": ({"old": 0.6, "new": 0.9}, 1)}, trial).decision
+    assert (
+        decision.verdict.key == "decide_worse" and "0.113 against 0.333" in said(decision.doubts)["worse_than_baseline"]
+    )
+    tasks = {"one": ({"old": 0.99, "x": 0.8, "y": 0.6}, 1), "two": ({"x": 0.8, "y": 0.6}, 1)}
+    decision = run_of(tasks, "baseline: old").decision
+    assert decision.verdict.key == "decide_worse" and "baseline_not_in_contest" in said(decision.doubts)
+
+
+def test_a_slice_on_which_the_leader_collapses_is_named():
+    scores = {"old": [1] * 30 + [0, 1] * 135, "new": [0] * 30 + [1] * 270}
+    results = column_results(
+        scores, column={"range": [0, 1]}, metadata={"tier": ["vip"] * 30 + ["usual"] * 270}, slices=["tier"]
+    )
+    assert results.decision.ship == "new" and said(results.decision.doubts)["weak_slices"].endswith(": tier = vip.")
 
 
 def test_a_dearer_and_slower_leader_and_one_no_better_than_a_constant_are_doubted():
@@ -123,7 +196,7 @@ def test_another_metric_that_disagrees_is_named():
     }
     metrics = [{"column": {"name": name}} for name in "pq"]
     decision = harness.score(outputs, inputs=["x"] * 40, type="generation", language="en", metrics=metrics).decision
-    assert "on q in task, a is really worse than b" in said(decision.doubts)["beaten_on"]
+    assert "on q in task, a is shown to be worse than b" in said(decision.doubts)["beaten_on"]
 
 
 @pytest.mark.parametrize(

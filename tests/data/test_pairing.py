@@ -212,3 +212,14 @@ def test_bad_models_and_alike_references_are_not_taken_for_shifts():
     references = sentences(1000)
     outputs = {"random": sentences(1000, seed=1), "constant": references[:1] * 1000, "weak": worsened(references, 0.8)}
     assert not scored(outputs, references, type="translation", language="en", statistics=False)["notices"]
+
+
+@pytest.mark.parametrize(
+    ("gold", "answers", "models"),
+    [("[id, reference, x]", "[id, x, output]", ["a", "b"]), ("[id, x, reference]", "[id, x, output]", ["b"])],
+)
+def test_a_file_without_a_header_is_a_model_too_if_its_outputs_are_not_the_references(gold, answers, models):
+    for model in "ab":
+        write(f"answer-{model}.tsv", ["1\tyes\tyes", "2\tno\tno"])
+    sources = f"references: {{path: answer-a.tsv, header: {gold}}}\noutputs: {{path: 'answer-{{model}}.tsv', header: {answers}}}"
+    assert list(run_task(f"type: classification\n{sources}")["scores"]) == models

@@ -131,3 +131,8 @@ def test_what_a_checkpoint_cannot_score_is_refused():
     write("model/hparams.yaml", json.dumps({"class_identifier": "xcomet_metric"}))
     with pytest.raises(harness.InputError, match="of the kind 'xcomet_metric'"):
         comet(model)
+
+
+def test_the_folder_s_patch_overrules_the_sparsemax_that_was_saved_with_the_weights():
+    model = save_comet("model", SETTINGS["patched"], hyper_parameters={"layer_transformation": "sparsemax"})
+    assert item_scores(comet(model))[0, 0] == pytest.approx(PACKAGE["patched"][0], abs=1e-5)

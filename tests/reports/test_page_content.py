@@ -10,6 +10,7 @@ import pytest
 
 import harness
 from harness.reports.html import charts, items
+from harness.reports.html.pairs import pairs_data
 from harness.reports.voice import Voice
 from tests.helpers import column_results, records, sentences, unpacked, worsened, write
 
@@ -101,3 +102,10 @@ def test_a_score_that_could_not_be_tested_has_no_star_and_latency_has_its_unit()
     )
     assert "latency_p95 (s) ↓" in board
     assert all("*" not in line.split("|")[-2] for line in board.splitlines() if re.match(r"\| 1–2 \|", line))
+
+
+def test_a_pair_s_verdict_is_the_corrected_one(wide):
+    task = wide.result.tasks["task"]
+    outcomes = [pair[2] for pair in pairs_data(wide, task, Voice())["metrics"][0]["pairs"]]
+    assert [each == "real" for each in outcomes] == [row.p_adjusted < 0.05 for row in task.comparisons_on("bleu")]
+    assert "only_alone" in outcomes

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pandas as pd
@@ -249,3 +250,23 @@ def test_a_phone_keeps_names_verdicts_and_navigation_in_sight(show, request, whi
         table.evaluate("table => table.parentNode.scrollLeft = 9999")
         heading, name = (table.locator(f"{part} .name").first.bounding_box()["x"] for part in ("thead", "tbody"))
         assert heading == pytest.approx(name, abs=1) and name >= 0
+
+
+def test_back_returns_to_where_the_reader_had_scrolled(show, labels):
+    page = show(labels.page)
+    follow(cell := section(page, "errors").locator(".heat:visible a").first)
+    page.evaluate("new Promise(done => { addEventListener('popstate', () => done()); history.back(); })")
+    expect(cell).to_be_in_viewport()
+
+
+def test_a_sentence_that_a_metric_faults_is_marked(show):
+    results = harness.score(["It ships today. It is free."], ["x"], type="qa", language="en")
+    about = results.result.tasks["task"].metrics
+    about["token_f1"] = replace(about["token_f1"], quotes_faults=True)
+    results.items["task"].reasons = {"token_f1": [["It is free."]]}
+    assert show(results.report(), "#flag=unsupported").locator("mark.fault").all_inner_texts() == ["It is free."]
+
+
+def test_a_cell_lists_an_item_if_any_of_its_samples_gave_that_answer(show):
+    results = harness.score([["a", "b", "?"], ["a", "a"], ["b"]], ["a", "a", "b"], type="classification")
+    assert listed(show(results.report(), "#truth=a&answer=b")) == ["1"]

@@ -171,7 +171,7 @@ def test_history_marks_real_changes_and_breaks(cli):
     out = cli("history", "runs", "--to", "history.html").out
     marks = [line.strip()[-1] for line in out.splitlines() if "[" in line and "intervals" not in line]
     assert marks == [*"]]]▼▲]]"] and "another test set" in out and "bleu, set anew" in out
-    assert "In the run 6, chrf got really worse for prod." in out
+    assert "In the run 6, chrf got worse, beyond chance, for prod." in out
     page = Path("history.html").read_text()
     assert (page.count('class="change"'), page.count("guide break"), page.count("<figure")) == (2, 1, 2)
     assert cli("history", "runs", "--to", "history.html", "--language", "ja").status == 0

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from harness.config.sources import Source
 from harness.config.task import TaskConfig
 from harness.core import limits
 from harness.core.errors import Problem, Problems, bad, quote
@@ -61,11 +62,19 @@ class ItemTables:
 def item_files(config: TaskConfig, reader: Reader, tables: ItemTables) -> set[Path]:
     """Files that a pattern for outputs must not take for a model's: the task's others, unless they hold outputs too."""
     sources = (*config.references, *config.inputs, *config.metadata, *config.ratings)
-    columns = [source.columns.get("output", "output") for source in config.outputs]
-    both = {table.file for table in tables.all if any(table.find(column) is not None for column in columns)}
+    both = {table.file for table in tables.all if any(_holds_outputs(table, source) for source in config.outputs)}
     return {
         path.resolve() for source in sources if source.path for path, _ in reader.matches(source) if path not in both
     }
+
+
+def _holds_outputs(table: Table, outputs: Source) -> bool:
+    """A file without a header may be given other names as outputs. Their column must then be one that it has spare."""
+    column, header = outputs.columns.get("output", "output"), outputs.header or []
+    if column in header and len(header) == len(table.columns):
+        used = {table.roles.get(role, role) for role in ("id", "input", "reference")}
+        return list(table.columns)[header.index(column)] not in used
+    return table.find(column) is not None
 
 
 @dataclass

@@ -79,7 +79,7 @@ def _task_data(task: TaskResult, items: TaskItems, held: list[int], say: Voice) 
     def scores(values: Array, metric: str) -> dict[str, Any]:
         digits, about = digits_for([float(np.nan_to_num(np.abs(values)).max())]), task.metrics[metric]
         label, rounded = (
-            visible(say.metric(about.item_score or metric)),
+            visible(say("share_of_wins") if about.kind == "votes" else say.metric(about.item_score or metric)),
             values[:, held].round(digits + _FURTHER_DIGITS),
         )
         return {

@@ -12,9 +12,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from harness.analysis.contest import Contest
-from harness.analysis.decision import decide_run
-from harness.analysis.doubts import remarks_on_task
+from harness.analysis.decision.choice import decide_run, remarks_on_task
+from harness.analysis.decision.contest import Contest
 from harness.core.display import visible
 from harness.core.messages import Note, catalogue
 from harness.reports import boards, details, outline

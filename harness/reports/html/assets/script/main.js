@@ -7,7 +7,7 @@ import { PAGE, showList } from "./list.js";
 import { showPairs } from "./pairs.js";
 import { followReader, showSections } from "./sections.js";
 
-/** @param {boolean} arriving Whether to go to the view's section. */
+/** @param {boolean} arriving Whether to go to where the reader left this view, or else to its section. */
 async function draw(arriving) {
   const address = location.hash;
   const view = completed(parseView(address));
@@ -20,7 +20,8 @@ async function draw(arriving) {
   document.getElementById("to-items")?.toggleAttribute("hidden", !items);
   oneStopEach();
   const section = arriving ? document.getElementById(`at=${view.at}`) : null;
-  section?.scrollIntoView();
+  if (arriving && history.state) scrollTo(0, history.state.top);
+  else section?.scrollIntoView();
   section?.querySelector("h2")?.focus({ preventScroll: true });
   document.body.setAttribute("aria-busy", "false");
 }
@@ -28,6 +29,7 @@ async function draw(arriving) {
 /** @param {View} view */
 function go(view, { arriving = false, replacing = false } = {}) {
   const address = addressOf(view);
+  if (!replacing) history.replaceState({ top: scrollY }, "");
   history[replacing || address === location.hash ? "replaceState" : "pushState"](null, "", address);
   return draw(arriving);
 }

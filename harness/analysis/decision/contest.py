@@ -1,10 +1,17 @@
 """The one board that a run's decision rests on: the overall board, or else a single task's."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from harness.core.messages import Note
 from harness.results.records import Difference, OverallScore, RunResult, Score, TaskResult
 from harness.stats import ALPHA
+
+
+class Remark(NamedTuple):
+    note: Note
+    task: str | None = None  # that it is about, where it does not say so itself
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,14 @@ class Contest:
         name = next(iter(counted), None) or max(run.tasks, key=lambda name: run.tasks[name].weight)
         return Contest.of_task(name, run.tasks[name])
 
+    def without(self, models: Collection[str]) -> "Contest":
+        return replace(self, scores={model: own for model, own in self.scores.items() if model not in models})
+
+    def tied_with(self, leader: str) -> list[str]:
+        rows = (row for row in self.comparisons if leader in (row.a, row.b) and row.p_adjusted < ALPHA)
+        told_apart = {model for row in rows for model in (row.a, row.b)} | {leader}
+        return [model for model in self.scores if model not in told_apart]
+
     def lead(self, model: str, other: str) -> Difference | None:
         """Its figures are positive where the model is the better."""
         for row in self.comparisons:
@@ -48,16 +63,14 @@ class Contest:
         }
         return [other for other in self.scores if other in winners - {model}]
 
-    def at_stake(self, model: str, kind: str) -> float:
-        """How much better its score could be, had the outputs of this kind of count been perfect."""
+    def at_stake(self, share_of: Callable[[TaskResult], float]) -> float:
+        """How far a score could move, if this share of each task's items went from worst to best."""
         total, stake = sum(task.weight for task in self.tasks.values()), 0.0
         for task in self.tasks.values():
-            if share := min(1, task.counts.get(model, {}).get(kind, 0) / task.items):
-                scale = task.metrics[task.primary].scale
-                span = (
-                    task.weight / total if len(self.tasks) > 1 else abs(scale[1] - scale[0]) if scale else float("inf")
-                )
-                stake += share * span
+            if share := min(1, share_of(task)):
+                ends = task.metrics[task.primary].scale or task.metrics[task.primary].extremes
+                span = abs(ends[1] - ends[0]) if ends else float("inf")
+                stake += share * (task.weight / total if len(self.tasks) > 1 else span)
         return stake
 
 
