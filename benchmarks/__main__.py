@@ -15,7 +15,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated")
     parser.add_argument("--no-packages", action="store_true", help="leave out the slow reference packages")
     arguments = parser.parse_args()
-    corpora = {"en": english(arguments.wmt23)} | {each: load(arguments.wmt24, each) for each in ("de", "ja")}
+    corpora = {"en": english(arguments.wmt23)} | {each: load(arguments.wmt24, each) for each in ("de", "ja", "uk")}
     print(f"{platform.machine()}, {cores()} cores, Python {platform.python_version()}")
     for part in arguments.only or PARTS:
         import_module(f"benchmarks.{part}").report(corpora, packages=not arguments.no_packages)

@@ -63,7 +63,8 @@ def _encoder_rate(corpus: Corpus, model: str) -> float:
 
 def _rows(corpora: dict[str, Corpus], packages: bool) -> Iterator[list[str]]:
     rates = _product_rates()
-    for language, whole in corpora.items():
+    for language in ("en", "de", "ja"):
+        whole = corpora[language]
         model, corpus = tables.default_model(language), whole.first(3, 100)
         _ours(corpus.first(1, 2), model)
         ours, names = seconds(partial(_ours, corpus, model), most=1), list(corpus.outputs)

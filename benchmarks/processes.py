@@ -31,7 +31,7 @@ def _row(work: str, corpus: Corpus, copies: int, ours: list[str], peer: list[str
 
 
 def _rows(corpora: dict[str, Corpus], packages: bool) -> Iterator[list[str]]:
-    for usual in corpora.values():
+    for usual in (corpora[language] for language in ("de", "uk", "ja")):
         for copies in (1, 10):
             with tempfile.TemporaryDirectory() as folder:
                 files = (corpus := usual.times(copies)).write(Path(folder))

@@ -221,5 +221,6 @@ def test_bad_models_and_alike_references_are_not_taken_for_shifts():
 def test_a_file_without_a_header_is_a_model_too_if_its_outputs_are_not_the_references(gold, answers, models):
     for model in "ab":
         write(f"answer-{model}.tsv", ["1\tyes\tyes", "2\tno\tno"])
-    sources = f"references: {{path: answer-a.tsv, header: {gold}}}\noutputs: {{path: 'answer-{{model}}.tsv', header: {answers}}}"
+    sources = f"references: {{path: answer-a.tsv, header: {gold}}}\n"
+    sources += f"outputs: {{path: 'answer-{{model}}.tsv', header: {answers}}}"
     assert list(run_task(f"type: classification\n{sources}")["scores"]) == models

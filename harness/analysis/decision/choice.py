@@ -92,7 +92,8 @@ def decide_run(run: RunResult) -> Decision:
 
 def _cheapest_good_enough(contest: Contest, baseline: str | None) -> str | None:
     """The model that every task recommends for its cost, if the leader's and the baseline's are known too."""
-    compared, recommended = {next(iter(contest.scores)), baseline} & contest.scores.keys(), set()
+    compared = [model for at, model in enumerate(contest.scores) if not at or model == baseline]
+    recommended = set()
     for task in contest.tasks.values():
         costs = task.cost_analysis
         recommended.add(
