@@ -80,10 +80,11 @@ class Cleaner:
 def _holding(signs: tuple[str, ...], texts: list[str], joined: str) -> Iterator[int]:
     """The texts with one of the signs. Few have any, and the rest need no closer look."""
     ends: list[int] = []
-    present = {first for first in {sign[0] for sign in signs} if first in joined}  # one character is found far sooner
-    for sign in (sign for sign in signs if sign[0] in present):
-        start = 0
-        while (found := joined.find(sign, start)) >= 0:
-            ends = ends or list(accumulate(map(len, texts)))
-            yield (at := bisect_right(ends, found))
-            start = ends[at]
+    for sign in signs:
+        start, sought = 0, sign[-1] if len(sign) < 4 else sign  # one character is found far sooner than two
+        while (found := joined.find(sought, start)) >= 0:
+            start = found + len(sought)
+            if joined.endswith(sign, 0, start):
+                ends = ends or list(accumulate(map(len, texts)))
+                yield (at := bisect_right(ends, found))
+                start = ends[at]

@@ -36,14 +36,15 @@ class LanguageCheck:
             return False
         if self._language.script != "Latn":
             return not self._script.search(text) and self._in_another_script(text)
-        words = text.lower().split()
-        if not self._surely_own.isdisjoint(words[:12]):
+        if not self._surely_own.isdisjoint(map(str.lower, text.split(None, 12)[:12])):
             return False
+        words = text.lower().split()
         if len(found := self._any_other.intersection(words)) >= 2:
             most = max(len(found & other) for other in self._others)
             if most >= 2 + len(self._own.intersection(words)) + (not self._own):
                 return True
-        return not text.isascii() and self._in_another_script(text)
+        # Each letter of another script takes at least one more byte, and most of the fewest letters must be such.
+        return 2 * (len(text.encode()) - len(text)) > _FEWEST_LETTERS and self._in_another_script(text)
 
     def holds(self, text: str) -> bool:
         """Whether a whole text is in the language. Latin names and code are at home in any; an empty text is not."""
