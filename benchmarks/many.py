@@ -18,7 +18,7 @@ def _write(path: Path, rows: list[dict[str, object]]) -> None:
 
 
 def slices(folder: Path, corpus: Corpus, count: int) -> None:
-    (corpus := corpus.first(10).times(count // 100)).write(folder)
+    (corpus := corpus.times(3).first(10, 10 * count)).write(folder)
     _write(folder / "parts.jsonl", [{"part": item % count} for item in range(len(corpus.references))])
     files = "references: references.txt\noutputs: '{model}.txt'\nmetadata: parts.jsonl"
     (folder / "run.yaml").write_text(f"type: translation\nlanguage: de\n{files}\nslices: [part]")
@@ -49,7 +49,7 @@ def tasks(folder: Path, corpus: Corpus, count: int) -> None:
 
 def _rows(corpus: Corpus) -> Iterator[list[str]]:
     works = {
-        "{:,} slices of 10 segments × 10 systems": (slices, (200, 2000)),
+        "{:,} slices of 10 segments × 10 systems": (slices, (20, 200)),
         "{:,} classifiers × 200 items": (models, (50, 500)),
         "{:,} tasks of 100 items × 3 classifiers": (tasks, (50, 500)),
     }

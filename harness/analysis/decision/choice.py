@@ -1,6 +1,8 @@
 """The verdict, and its grounds."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import takewhile
 
 from harness.analysis.decision.contest import Contest, Remark
 from harness.analysis.decision.doubts import doubts_about
@@ -21,6 +23,7 @@ _GROUNDS = (
     "items_",
     "margin_",
 )
+_MOST_RULED_OUT = 5
 
 
 @dataclass(frozen=True)
@@ -41,16 +44,7 @@ def decide_run(run: RunResult) -> Decision:
     whole = Contest.of_run(run)
     failures = {model: own for model in whole.scores if (own := list(unmet_requirements(run, model, "fail")))}
     contest, lacking = whole.without(failures), list(what_is_lacking(whole))
-    # Of the models that are ruled out, only those need telling of that would otherwise be in question.
-    ranks = list(whole.scores)
-    last = ranks.index(next(iter(contest.scores))) if contest.scores else 3
-    told = {
-        *ranks[:last],
-        *(whole.tied_with(ranks[0]) if ranks else ()),
-        run.baseline,
-        _cheapest_good_enough(whole, None) if ranks else None,
-    }
-    ruled_out = [each for model, own in failures.items() if model in told for each in own]
+    ruled_out = [each for model in _otherwise_in_question(run, whole, failures) for each in failures[model]]
     if not contest.scores:
         verdict = note("decide_unmet" if failures else "decide_nothing")
         return Decision(verdict, None, ruled_out, [*lacking, *doubts_about(run, contest, [])])
@@ -66,7 +60,9 @@ def decide_run(run: RunResult) -> Decision:
     lost, ship = list(losses(run, chosen)), None
     # A loss that the contest has weighed is part of a trade. One among users, or one that it could not see, is not.
     unweighed = [
-        each for each in lost if run.baseline not in whole.scores or not run.tasks[str(each.task)].shared_items
+        name
+        for name, task in run.tasks.items()
+        if any(each.task == name for each in lost) and (run.baseline not in whole.scores or not task.shared_items)
     ]
     if models := held_back(contest):
         verdict, reasons = note("decide_missing", models=models), [Remark(note("lead_so_far", best=leader))]
@@ -78,9 +74,7 @@ def decide_run(run: RunResult) -> Decision:
         verdict = note("decide_close", models=in_question)
         reasons += map(Remark, _meanwhile(run.baseline, contest, in_question))
     elif unweighed:
-        verdict = note(
-            "decide_worse", model=chosen, baseline=run.baseline, tasks=list({each.task: 0 for each in unweighed})
-        )
+        verdict = note("decide_worse", model=chosen, baseline=run.baseline, tasks=unweighed)
     elif any(each.note.key == "does_not_pay" for each in paying):
         verdict = note("decide_costly", model=chosen)
     else:
@@ -88,6 +82,15 @@ def decide_run(run: RunResult) -> Decision:
     reasons += [each for each in paying if each.note.key == "pays"]
     unpaid = [each for each in paying if each.note.key != "pays"]
     return Decision(verdict, ship, reasons, [*lacking, *lost, *unpaid, *doubts_about(run, contest, in_question)])
+
+
+def _otherwise_in_question(run: RunResult, contest: Contest, failed: Collection[str]) -> list[str]:
+    """Those of the failed models that a reader would ask about."""
+    if not failed:
+        return []
+    ahead = list(takewhile(failed.__contains__, contest.scores))[:_MOST_RULED_OUT]
+    asked = {*ahead, *contest.tied_with(next(iter(contest.scores))), run.baseline, _cheapest_good_enough(contest, None)}
+    return [model for model in failed if model in asked]
 
 
 def _cheapest_good_enough(contest: Contest, baseline: str | None) -> str | None:
