@@ -136,3 +136,10 @@ def test_what_a_checkpoint_cannot_score_is_refused():
 def test_the_folder_s_patch_overrules_the_sparsemax_that_was_saved_with_the_weights():
     model = save_comet("model", SETTINGS["patched"], hyper_parameters={"layer_transformation": "sparsemax"})
     assert item_scores(comet(model))[0, 0] == pytest.approx(PACKAGE["patched"][0], abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["patched", "kiwi"])
+def test_transformers_own_layers_which_other_devices_use_give_the_same(kind, monkeypatch):
+    monkeypatch.setattr("harness.models.encoder.can_unpad", lambda model: False)
+    found = item_scores(comet(save_comet("model", SETTINGS[kind]), long="truncate"))
+    np.testing.assert_allclose(found[0], PACKAGE[kind], atol=1e-5)

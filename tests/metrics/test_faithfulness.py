@@ -127,7 +127,9 @@ def test_sentences_longer_than_the_window_are_judged_in_parts():
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "deberta"])
-def test_our_layers_give_transformers_own_chances(family):
+@pytest.mark.parametrize("unpadded", [True, False])
+def test_our_layers_give_transformers_own_chances(family, unpadded, monkeypatch):
+    monkeypatch.setattr("harness.models.encoder.can_unpad", lambda model: unpadded)
     folder = save_tiny_model("model", "roberta" if family == "roberta" else "bert", labels=LABELS)
     if family == "deberta":
         sizes = {
