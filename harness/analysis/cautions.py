@@ -21,7 +21,7 @@ def cautions(task: Task, estimates: list[Estimate], pairs: dict[str, Pairs]) -> 
         if task.paired.strata is None:
             notices += _other_items(estimate, pairs[estimate.metric.name])
         notices += [*_raters(estimate, task.paired.items.models), *_withheld(estimate)]
-    for kind in ("missing",) * (task.config.missing == "empty") + ("cut_off", "empty"):
+    for kind in ("cut_off", "empty"):
         if models := [f"{model} ({counts[kind]:,})" for model, counts in task.paired.counts.items() if counts[kind]]:
             notices.append(note(f"{kind}_outputs", models=models))
     return _one_for_all_metrics(notices)

@@ -99,3 +99,9 @@ def test_python_takes_data_frames_and_writes_nothing_unasked():
     assert not Path("results").exists()
     with pytest.raises(harness.InputError, match="Give a list"):
         harness.score("one text", "another", type="translation", language="en")
+
+
+def test_check_names_the_models_whose_missing_outputs_will_be_scored_as_empty(cli):
+    write("few.jsonl", records("output", LINES[:1]))
+    task = "type: translation\nlanguage: en\nreferences: references.jsonl\noutputs: [a.txt, few.jsonl]\nmissing: empty"
+    assert "scored as empty answers: few (2)." in cli("check", write("task.yaml", task)).err

@@ -149,7 +149,6 @@ def test_every_message_is_used_and_has_both_languages():
         "more_",
         "section_",
         "marks_",
-        "missing_out",
         "leader_on_other_items",  # this and the next two are in results of format 1
         "missing_as_empty",
         "items_to_settle",

@@ -270,3 +270,14 @@ def test_a_sentence_that_a_metric_faults_is_marked(show):
 def test_a_cell_lists_an_item_if_any_of_its_samples_gave_that_answer(show):
     results = harness.score([["a", "b", "?"], ["a", "a"], ["b"]], ["a", "a", "b"], type="classification")
     assert listed(show(results.report(), "#truth=a&answer=b")) == ["1"]
+
+
+def test_a_finger_goes_from_a_pair_s_cell_and_a_matrix_cell_to_what_they_hold(show, labels, browser):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("its driver has no touch")
+    page = show(labels.page, viewport={"width": 390, "height": 700}, has_touch=True, is_mobile=True)
+    row = page.locator("#grid tbody tr").nth(3)
+    row.locator("a").first.tap()
+    assert chosen(drawn(page), "a") == row.locator("bdi").inner_text()
+    (cell := section(page, "errors").locator(".heat:visible a").first).tap()
+    expect(drawn(page).locator("#found")).to_have_text(f"Matching items: {cell.inner_text()}")

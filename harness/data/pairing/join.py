@@ -119,6 +119,10 @@ class Join:
                         why = self.reading.unparsed_is_missing
                         cause += f" ({quote(text)} {why}; `extract` can pick one out of longer text)"
                     problems.add(cause, f"Add them, {ways} {skip}.", model.place(first))
+        if missing.any() and self.config.missing == "empty":
+            counts = {model.name: model.counts["missing"] for model in self.models}
+            named = [f"{model} ({count:,})" for model, count in counts.items() if count]
+            self.test.notices.append(note("missing_outputs", models=named))
         if missing.any() and self.config.missing == "skip":
             self.test.kept = kept[~missing.any(0)].tolist()
             self.test.notices.append(note("missing_skipped", count=len(kept) - len(self.test.kept), total=len(kept)))
