@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from harness.core.messages import Note
@@ -49,10 +50,12 @@ class Contest:
 
     def lead(self, model: str, other: str) -> Difference | None:
         """Its figures are positive where the model is the better."""
-        for row in self.comparisons:
-            if {row.a, row.b} == {model, other}:
-                return row if (row.a == model) == (self.sign > 0) else row.turned()
-        return None
+        row = self._pairs.get((model, other)) or self._pairs.get((other, model))
+        return row if row is None or (row.a == model) == (self.sign > 0) else row.turned()
+
+    @cached_property
+    def _pairs(self) -> dict[tuple[str, str], Difference]:
+        return {(row.a, row.b): row for row in self.comparisons}
 
     def beating(self, model: str) -> list[str]:
         """The models that are really better, the best first."""
@@ -61,7 +64,7 @@ class Contest:
             for row in self.comparisons
             if model in (row.a, row.b) and row.p_adjusted < ALPHA
         }
-        return [other for other in self.scores if other in winners - {model}]
+        return [other for other in self.scores if other in winners and other != model]
 
     def at_stake(self, share_of: Callable[[TaskResult], float]) -> float:
         """How far a score could move, if this share of each task's items went from worst to best."""

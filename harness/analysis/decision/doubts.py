@@ -29,21 +29,8 @@ _OF_THE_PRIMARY = (
 
 def doubts_about(run: RunResult, contest: Contest, in_question: list[str]) -> Iterator[Remark]:
     """The gravest first."""
-    for chosen in in_question[:1]:
-        yield from unmet_requirements(run, chosen, "inconclusive")
-    for model in in_question[:_MOST_TIED]:
-        yield from map(Remark, _weak_spots(run, contest, model))
-    for chosen in in_question[:1]:
-        # It is held against what is in use, or else against the runner-up.
-        other = next(
-            (each for each in (run.baseline, *contest.scores) if each in contest.scores and each != chosen), None
-        )
-        if other:
-            yield from (*_weak_slices(contest, chosen, other), *_expenses(run, contest, chosen, other))
-        yield from mishaps(contest, chosen)
-        yield from (
-            Remark(each) for each in run.findings if each.key == "no_business_gain" and each.args.get("model") == chosen
-        )
+    if in_question:
+        yield from _about_the_choice(run, contest, in_question)
     yield from _what_does_not_count(run, contest)
     said = set()
     for name, task in contest.tasks.items():
@@ -56,10 +43,26 @@ def doubts_about(run: RunResult, contest: Contest, in_question: list[str]) -> It
                 yield Remark(each, name)
 
 
+def _about_the_choice(run: RunResult, contest: Contest, in_question: list[str]) -> Iterator[Remark]:
+    chosen = in_question[0]
+    yield from unmet_requirements(run, chosen, "inconclusive")
+    for model in in_question[:_MOST_TIED]:
+        yield from map(Remark, _weak_spots(run, contest, model))
+    # It is held against what is in use, or else against the runner-up.
+    others = (each for each in (run.baseline, *contest.scores) if each in contest.scores and each != chosen)
+    if other := next(others, None):
+        yield from (*_weak_slices(contest, chosen, other), *_expenses(run, contest, chosen, other))
+    yield from mishaps(contest, chosen)
+    for each in run.findings:
+        if each.key == "no_business_gain" and each.args.get("model") == chosen:
+            yield Remark(each)
+
+
 def _what_does_not_count(run: RunResult, contest: Contest) -> Iterator[Remark]:
     if left_out := [name for name in run.tasks if name not in contest.tasks]:
         yield Remark(note("counts_partly", count=len(contest.tasks), total=len(run.tasks), tasks=left_out))
-    absent = [model for model in run.models if model not in Contest.of_run(run).scores]
+    scored = Contest.of_run(run).scores
+    absent = [model for model in run.models if model not in scored]
     if run.baseline in absent:
         absent.remove(run.baseline)
         yield Remark(note("baseline_not_in_contest", baseline=run.baseline))

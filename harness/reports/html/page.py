@@ -65,8 +65,7 @@ def _script() -> str:
 def render(results: Stored, say: Voice) -> bytes:
     run, decision = results.result, decide_run(results.result)
     items = items_data(results, say) if say.quotes_texts else {}
-    overall, several = outline.overall_section(results, say), len(run.tasks) > 1
-    board = boards.overall_board(results, say)
+    board, several = boards.overall_board(results, say), len(run.tasks) > 1
     tasks = [_task_parts(results, name, items.get(name), say) for name in run.tasks]
     facts = {
         "tasks": [each["facts"] for each in tasks],
@@ -92,7 +91,7 @@ def render(results: Stored, say: Voice) -> bytes:
                 ),
                 board.caption,
             ),
-            notices=overall[0].notices if overall else [],
+            notices=say.notes(run.notices),
             tasks=tasks,
             versions=details.versions_table(results, say),
             facts=facts,
